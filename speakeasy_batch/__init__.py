@@ -1,0 +1,3 @@
+"""Banks of example sentences for English learners."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,3 @@
+from speakeasy_batch.cli.app import main
+
+main()

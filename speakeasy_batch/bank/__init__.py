@@ -1,0 +1,1 @@
+"""The bank on disk: schema, parts, manifest and review decisions."""

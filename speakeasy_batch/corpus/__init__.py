@@ -1,0 +1,1 @@
+"""Reading a corpus, preparing it, and recognising copies of it."""

@@ -1,0 +1,1 @@
+"""The batched decoder. It needs only torch and transformers."""

@@ -1,0 +1,1 @@
+"""Decks, sheets and the report. Nothing here loads a model."""

@@ -1,0 +1,1 @@
+"""From entries to a bank: plan, worker and driver."""

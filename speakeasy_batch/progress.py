@@ -1,0 +1,42 @@
+"""Progress on standard error: a bar on a terminal, plain lines in a log."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+LOG_INTERVAL_SECONDS = 15.0
+
+
+def say(message: str) -> None:
+    """Tell the user something that is not the command's result."""
+    print(message, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def progress(label: str, total: int, unit: str) -> Iterator[Callable[[int], None]]:
+    """Yield a function to call with the number of units just finished."""
+    if sys.stderr.isatty():
+        with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True)) as bar:
+            task = bar.add_task(label, total=total)
+            yield lambda count: bar.advance(task, count)
+        return
+
+    started = logged = time.monotonic()
+    done = 0
+
+    def advance(count: int) -> None:
+        nonlocal done, logged
+        done += count
+        now = time.monotonic()
+        if done and (done >= total or now - logged >= LOG_INTERVAL_SECONDS):
+            logged = now
+            rate = done / max(now - started, 1e-9)
+            left = timedelta(seconds=round(max(total - done, 0) / rate))
+            say(f"{label}: {done:,}/{total:,} {unit}, {rate:,.1f} a second, {left} left")
+
+    yield advance

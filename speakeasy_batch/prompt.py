@@ -1,0 +1,70 @@
+"""Prompt formats, shared by training and decoding. A trained model records the name of its own."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+from speakeasy_batch.words.entry import POS_NAMES, Entry
+
+FormatName = Literal["thesis", "entry", "examples", "chat"]
+FORMAT_NAMES: tuple[FormatName, ...] = get_args(FormatName)
+MAX_SENSE_CHARACTERS = 160  # a pasted dictionary article would crowd out the sentence
+
+_INSTRUCTION = (
+    "You write example sentences for an English learner's flashcards. Reply with one natural sentence of 8 to 15 "
+    "easy words. Use the given word in exactly that form, in a context that shows what it means."
+)
+_EXAMPLES = (
+    (Entry("umbrella", "NOUN", "A1"), "Take an umbrella with you, because it is going to rain."),
+    (Entry("whisper", "VERB", "B1"), "We had to whisper so that the baby would not wake up."),
+    (Entry("bank", "NOUN", "B1", sense="side of a river"), "Two boys sat on the bank and threw stones into the water."),
+    (Entry("frugal", "ADJ", "C1"), "My frugal aunt mends her old clothes instead of buying new ones."),
+)
+
+
+def _describe(entry: Entry) -> str:
+    labels = ", ".join(label for label in (POS_NAMES.get(entry.pos or ""), entry.cefr) if label)
+    sense = " ".join((entry.sense or "").split())[:MAX_SENSE_CHARACTERS]
+    notes = "; ".join(note for note in (labels, sense) if note)
+    return f"{entry.word} ({notes})" if notes else entry.word
+
+
+@dataclass(frozen=True)
+class PromptFormat:
+    """Turns entries and sentences into one tokenizer's ids.
+
+    `thesis` and `entry` are for fine-tuned models; `examples` and `chat` show an untrained model what to do.
+    """
+
+    name: FormatName
+    tokenizer: Any
+
+    def prompt(self, entry: Entry) -> list[int]:
+        """Everything before the sentence."""
+        if self.name == "chat":
+            return self._chat_prompt(entry)
+        # The thesis's BOS, SEP and EOS are existing tokens, since LoRA trains no new ones. SEP is the colon.
+        text = f" {entry.word}:" if self.name == "thesis" else f" {_describe(entry)}. Example:"
+        if self.name == "examples":
+            text = "".join(f" {_describe(shown)}. Example: {sentence}\n" for shown, sentence in _EXAMPLES) + text
+        start = self.tokenizer.bos_token_id
+        return [self.tokenizer.eos_token_id if start is None else start, *self.encode(text)]
+
+    def completion(self, sentence: str) -> list[int]:
+        """What a model should write after the prompt, with the end token."""
+        return [*self.encode(sentence if self.name == "chat" else f" {sentence}"), self.tokenizer.eos_token_id]
+
+    def encode(self, text: str) -> list[int]:
+        """Ids of plain text: a list that spells out a special token does not get that token."""
+        return list(self.tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True))
+
+    def _chat_prompt(self, entry: Entry) -> list[int]:
+        messages = [{"role": "system", "content": _INSTRUCTION}]
+        for shown, sentence in _EXAMPLES:
+            messages += [{"role": "user", "content": _describe(shown)}, {"role": "assistant", "content": sentence}]
+        slot = "\ue000"
+        messages.append({"role": "user", "content": slot})
+        text = self.tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True)
+        before, after = (self.tokenizer.encode(part, add_special_tokens=False) for part in text.split(slot))
+        return [*before, *self.encode(_describe(entry)), *after]

@@ -1,0 +1,1 @@
+"""Scores, gates, level, ranking and selection."""

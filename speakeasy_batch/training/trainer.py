@@ -1,0 +1,161 @@
+"""The training run itself, on transformers' Trainer."""
+
+import math
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import torch
+from peft import LoraConfig, get_peft_model
+from torch.nn.utils.rnn import pad_sequence
+from transformers import (
+    AutoModelForCausalLM,
+    AutoTokenizer,
+    EarlyStoppingCallback,
+    PrinterCallback,
+    Trainer,
+    TrainerCallback,
+    TrainingArguments,
+    set_seed,
+)
+
+from speakeasy_batch.errors import InputError
+from speakeasy_batch.hardware import default_device, has_fast_bfloat16
+from speakeasy_batch.models import supported_config
+from speakeasy_batch.progress import progress, say
+from speakeasy_batch.prompt import PromptFormat
+from speakeasy_batch.training.examples import IGNORED, Example, encode_examples
+from speakeasy_batch.training.options import TrainingOptions
+
+PATIENCE = 3
+
+
+class _SentenceTrainer(Trainer):
+    def compute_loss(
+        self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
+    ) -> Any:
+        """Cross entropy, with the output layer run only where there is a label: it is a third of GPT-2's work."""
+        causal = model.get_base_model() if hasattr(model, "peft_config") else model
+        labels = inputs["labels"][:, 1:]
+        with self.accelerator.autocast():
+            # Padding is on the right, where causal attention never looks, so no mask is needed.
+            hidden = causal.base_model(input_ids=inputs["input_ids"][:, :-1], use_cache=False).last_hidden_state
+            logits = causal.get_output_embeddings()(hidden[labels != IGNORED])
+        loss = torch.nn.functional.cross_entropy(logits.float(), labels[labels != IGNORED])
+        return (loss, {}) if return_outputs else loss
+
+
+class _Reporter(TrainerCallback):
+    def __init__(self, bars: ExitStack) -> None:
+        self._bars = bars
+        self._advance: Callable[[int], None] = lambda count: None
+
+    def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        self._advance = self._bars.enter_context(progress("Training", state.max_steps - state.global_step, "steps"))
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        self._advance(1)
+
+    def on_evaluate(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        say(f"Step {state.global_step}: validation loss {kwargs['metrics']['eval_loss']:.3f}")
+
+
+def _collate(rows: list[dict[str, list[int]]]) -> dict[str, torch.Tensor]:
+    return {
+        name: pad_sequence([torch.tensor(row[name]) for row in rows], batch_first=True, padding_value=padding)
+        for name, padding in (("input_ids", 0), ("labels", IGNORED))
+    }
+
+
+def _load(options: TrainingOptions, bfloat16: bool) -> tuple[Any, Any]:
+    config = supported_config(options.base)
+    lora = options.method == "lora"
+    if lora and config.model_type == "gpt2":
+        config.attn_pdrop = config.embd_pdrop = config.resid_pdrop = 0.0  # a small adapter does not overfit
+        if config.activation_function == "gelu_new":
+            config.activation_function = "gelu_pytorch_tanh"  # the same function, in one kernel
+    dtype = torch.bfloat16 if lora and bfloat16 else torch.float32
+    try:
+        model: Any = AutoModelForCausalLM.from_pretrained(options.base, config=config, dtype=dtype)
+        tokenizer = AutoTokenizer.from_pretrained(options.base)
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot load the model {options.base}: {str(error).splitlines()[0]}") from error
+    if lora:
+        adapter = LoraConfig(
+            task_type="CAUSAL_LM",
+            r=options.rank,
+            lora_alpha=2 * options.rank,
+            target_modules="all-linear",
+            fan_in_fan_out=config.model_type == "gpt2",
+        )
+        model = get_peft_model(model, adapter)
+    return model, tokenizer
+
+
+def train(
+    examples: list[Example], validation: list[Example], options: TrainingOptions, out: Path, checkpoints: Path
+) -> dict[str, Any]:
+    """Train, going on from the last whole checkpoint if there is one, and save the best weights in `out`."""
+    set_seed(options.seed)
+    device = default_device()
+    bfloat16 = has_fast_bfloat16(device)
+    model, tokenizer = _load(options, bfloat16)
+    prompts = PromptFormat(options.prompt, tokenizer)
+    steps = math.ceil(options.epochs * math.ceil(len(examples) / options.batch_size))
+    interval = min(options.eval_steps, steps)
+    arguments = TrainingArguments(
+        output_dir=str(checkpoints),
+        num_train_epochs=options.epochs,
+        per_device_train_batch_size=options.batch_size,
+        per_device_eval_batch_size=32,
+        learning_rate=options.learning_rate,
+        warmup_steps=options.warmup_steps,
+        weight_decay=0.01,
+        train_sampling_strategy="group_by_length",
+        eval_strategy="steps",
+        eval_steps=interval,
+        save_steps=interval,
+        save_total_limit=2,
+        load_best_model_at_end=True,
+        metric_for_best_model="eval_loss",
+        prediction_loss_only=True,
+        label_names=["labels"],
+        remove_unused_columns=False,
+        bf16=bfloat16,
+        use_cpu=device.type == "cpu",
+        dataloader_pin_memory=False,
+        seed=options.seed,
+        disable_tqdm=True,
+        logging_strategy="no",
+        report_to="none",
+    )
+    with ExitStack() as bars:
+        trainer = _SentenceTrainer(
+            model=model,
+            args=arguments,
+            data_collator=_collate,
+            train_dataset=encode_examples(examples, prompts, options.seed),
+            eval_dataset=encode_examples(validation, prompts, options.seed),
+            callbacks=[EarlyStoppingCallback(PATIENCE), _Reporter(bars)],
+        )
+        trainer.remove_callback(PrinterCallback)
+        trainer.train(resume_from_checkpoint=_last_checkpoint(checkpoints))
+
+    if options.method == "lora":
+        model.to(torch.float16).save_pretrained(out)  # half the bytes; it is merged in float32
+    else:
+        model.save_pretrained(out)
+        tokenizer.save_pretrained(out)
+    losses = {log["step"]: round(log["eval_loss"], 4) for log in trainer.state.log_history if "eval_loss" in log}
+    return {"steps": trainer.state.global_step, "stopped_early": trainer.state.global_step < steps, "losses": losses}
+
+
+def _last_checkpoint(checkpoints: Path) -> str | None:
+    # The trainer's state is written last, so a checkpoint that has it is whole.
+    whole = [path.parent for path in checkpoints.glob("checkpoint-*/trainer_state.json")]
+    if not whole:
+        return None
+    last = max(whole, key=lambda path: int(path.name.rpartition("-")[2]))
+    say(f"Resuming from {last.name}.")
+    return str(last)

@@ -1,0 +1,1 @@
+"""List entries, and where they stand in a sentence."""
