@@ -66,6 +66,11 @@ def find_spans(sentence: str, entry: Entry, *, inflect: bool = False) -> Spans:
     return tuple(kept)
 
 
+def is_within(span: tuple[int, int], spans: Spans) -> bool:
+    """Whether one of `spans` covers all of `span`."""
+    return any(start <= span[0] and span[1] <= end for start, end in spans)
+
+
 @lru_cache(maxsize=4096)
 def _patterns(spellings: tuple[str, ...], pos: str | None, inflect: bool) -> tuple[_Pattern, ...]:
     patterns = []

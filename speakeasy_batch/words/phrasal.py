@@ -25,7 +25,7 @@ _NEVER_SPLIT = frozenset(
 # The particle belongs to one of these in "make the children get up".
 _OWN_VERBS = frozenset(
     "go goes going went gone come comes coming came get gets getting got sit sits sitting sat stand standing stood "
-    "wake woke give gave grow grew grown fall fell run ran running stay lie lying look looking shut put take took".split()
+    "wake woke give gave grow grew grown fall fell run ran running stay lie lying look looking shut put take".split()
 )
 _MASS_NOUNS = frozenset("people children money water food time work homework dinner lunch rubbish trash music".split())
 _ADVERB = re.compile(
