@@ -1,0 +1,65 @@
+"""A deck as an .apkg file."""
+
+import io
+import itertools
+import sqlite3
+import time
+import zipfile
+import zlib
+from contextlib import closing
+from typing import Any
+
+import genanki
+
+from speakeasy_batch.export.markup import escape
+from speakeasy_batch.export.note_types import STYLED_AT, NoteType
+from speakeasy_batch.export.notes import Deck
+
+
+def anki_package(deck: Deck) -> bytes:
+    """The file's contents. It takes until the clock's next second at least.
+
+    Anki updates a note only from one with a later timestamp, in whole seconds. Stamping the notes with the next
+    second, and returning only once that has come, puts every export after all earlier ones with no state to keep.
+    """
+    timestamp = int(time.time()) + 1
+    package = io.BytesIO()
+    with zipfile.ZipFile(package, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("collection.anki2", _collection(deck, timestamp))
+        archive.writestr("media", "{}")
+    time.sleep(max(timestamp - time.time(), 0))
+    return package.getvalue()
+
+
+def _collection(deck: Deck, timestamp: int) -> bytes:
+    """Built in memory and a note at a time: genanki's own writer holds all notes, and leaves its database behind."""
+    model = _Model(deck.kind.note_type)
+    # Anki matches decks by name. The id only has to differ from the default deck's, which is 1.
+    target = genanki.Deck(2 + zlib.crc32(deck.name.encode()), deck.name, escape(deck.attribution))
+    target.add_model(model)
+    ids = itertools.count(timestamp * 1000)
+    with closing(sqlite3.connect(":memory:")) as database:
+        cursor = database.cursor()
+        genanki.Package(target).write_to_db(cursor, timestamp, ids)
+        for due, note in enumerate(deck.notes(), 1):
+            fields = [note.fields.get(name, "") for name in deck.kind.note_type.fields]
+            entry = genanki.Note(model, fields, tags=note.tags, guid=note.guid, due=due)
+            entry.write_to_db(cursor, timestamp, target.deck_id, ids)
+        database.commit()
+        return database.serialize()
+
+
+class _Model(genanki.Model):
+    def __init__(self, note_type: NoteType) -> None:
+        super().__init__(
+            note_type.id,
+            note_type.name,
+            fields=[{"name": name} for name in note_type.fields],
+            templates=[{"name": note_type.template, "qfmt": note_type.side("front"), "afmt": note_type.side("back")}],
+            css=note_type.style,
+            model_type=self.CLOZE if note_type.is_cloze else self.FRONT_BACK,
+            sort_field_index=note_type.fields.index("Word"),
+        )
+
+    def to_json(self, timestamp: float, deck_id: int) -> Any:
+        return super().to_json(STYLED_AT, deck_id)

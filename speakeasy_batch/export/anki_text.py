@@ -1,0 +1,54 @@
+"""A deck as a file for Anki's text import. Text cannot carry a note type, so it fills Anki's own two-field ones."""
+
+import csv
+import io
+
+from speakeasy_batch.export.notes import Deck, Note
+
+
+def anki_text(deck: Deck) -> bytes:
+    is_cloze = deck.kind.note_type.is_cloze
+    header = {
+        "separator": "Tab",
+        "html": "true",
+        "notetype": "Cloze" if is_cloze else "Basic",
+        "deck": deck.name,
+        "guid column": 1,
+        "tags column": 4,
+        "if matches": "update current",
+    }
+    text = io.StringIO()
+    text.writelines(f"#{key}:{value}\n" for key, value in header.items())
+    sides = _cloze_sides if is_cloze else _basic_sides
+    rows = ((note.guid, *sides(note), " ".join(note.tags)) for note in deck.notes())
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
+    return text.getvalue().encode()
+
+
+def _cloze_sides(note: Note) -> tuple[str, str]:
+    text = note.fields["Text"]
+    spoken = "" if "Notice" in note.fields else text.replace("{{c1::", "").replace("}}", "")
+    return _lines(note.fields.get("Notice"), text), _lines(_heading(note), _speech(spoken), _footer(note))
+
+
+def _basic_sides(note: Note) -> tuple[str, str]:
+    examples = note.fields.get("Examples", "")
+    return _lines(_heading(note), note.fields.get("Notice")), _lines(examples, _speech(examples), _footer(note))
+
+
+def _heading(note: Note) -> str:
+    labels = ", ".join(filter(None, map(note.fields.get, ("Part of speech", "Level", "Sense"))))
+    return f"<b>{note.fields['Word']}</b>" + (f" <i>{labels}</i>" if labels else "")
+
+
+def _footer(note: Note) -> str:
+    source = note.fields.get("Source")
+    return note.fields.get("Details", "") + (f"<small>{source}</small>" if source else "")
+
+
+def _speech(text: str) -> str:
+    return f"[anki:tts lang=en_US]{text}[/anki:tts]" if text else ""
+
+
+def _lines(*parts: str | None) -> str:
+    return "<br>".join(filter(None, parts))

@@ -1,0 +1,39 @@
+"""Text as the HTML of an Anki field, in which nothing but our own markers has a meaning."""
+
+from collections.abc import Iterable, Mapping
+
+Spans = Iterable[Mapping[str, int]]
+
+# Anki has no escape character, but it looks for clozes, [sound:…] and [latex] before entities are decoded.
+_ESCAPES = {code: f"&#{code};" for code in (*range(32), *b"{}[]:")} | str.maketrans(
+    {
+        "&": "&amp;",
+        "<": "&lt;",
+        ">": "&gt;",
+        "\n": "<br>",
+        "\r": "",
+        "\\": "<span>&#92;</span>",  # MathJax reads the decoded page, but not across elements
+    }
+)
+
+
+def escape(text: str | None) -> str:
+    return (text or "").translate(_ESCAPES)
+
+
+def cloze(sentence: str, spans: Spans) -> str:
+    """The sentence with its word hidden. Both parts of "pick it up" are gaps of one card."""
+    return _wrap(sentence, spans, "{{c1::", "}}")
+
+
+def highlight(sentence: str, spans: Spans) -> str:
+    return _wrap(sentence, spans, "<b>", "</b>")
+
+
+def _wrap(sentence: str, spans: Spans, opening: str, closing: str) -> str:
+    pieces, done = [], 0
+    for span in spans:
+        start, end = span["start"], span["end"]
+        pieces += [escape(sentence[done:start]), opening, escape(sentence[start:end]), closing]
+        done = end
+    return "".join([*pieces, escape(sentence[done:])])

@@ -1,0 +1,109 @@
+"""Sentences as flashcard notes. Each kind of card says what identifies a note, and what fills its fields."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+import polars as pl
+
+from speakeasy_batch.export import note_types
+from speakeasy_batch.export.markup import cloze, escape, highlight
+from speakeasy_batch.export.note_types import NoteType
+from speakeasy_batch.words.entry import POS_NAMES
+
+Row = dict[str, Any]
+
+WITHDRAWN_TAG = "withdrawn"
+NOTICE = "This card's example was withdrawn. A later update may replace it, so bury the card for now."
+# New cards of one word are this many words apart, or each would give away the next.
+SIBLING_GAP = 10
+
+
+@dataclass(frozen=True)
+class CardKind:
+    name: str  # part of every GUID, so it never changes
+    note_type: NoteType
+    key: tuple[str, ...]  # the columns that identify a note
+    fields: Callable[[Sequence[Row]], dict[str, str]]  # from the rows of one note
+    withdrawn_fields: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Note:
+    guid: str
+    fields: dict[str, str]  # HTML; any that are missing are empty
+    tags: list[str]
+
+
+def _cloze_fields(rows: Sequence[Row]) -> dict[str, str]:
+    (row,) = rows
+    answer = row["sentence"][row["spans"][0]["start"] : row["spans"][0]["end"]]
+    return {"Text": cloze(row["sentence"], row["spans"]), "Hint": escape(f"{answer[0]}…") if answer[1:] else ""}
+
+
+def _word_fields(rows: Sequence[Row]) -> dict[str, str]:
+    items = "".join(f"<li>{highlight(row['sentence'], row['spans'])}</li>" for row in rows)
+    return {"Examples": f"<ol>{items}</ol>"}
+
+
+CARD_KINDS = {
+    kind.name: kind
+    for kind in (
+        # A cloze note without a gap would lose its card, and the card's history.
+        CardKind("cloze", note_types.CLOZE, ("entry_id", "slot"), _cloze_fields, {"Text": "{{c1::…}}"}),
+        CardKind("word", note_types.WORD, ("entry_id",), _word_fields, {}),
+    )
+}
+
+
+@dataclass(frozen=True)
+class Deck:
+    name: str
+    kind: CardKind
+    bank_id: str
+    sentences: pl.DataFrame  # entry by entry, best first
+    withdrawn: pl.DataFrame  # the key and the `word` of each note to withdraw
+    list_columns: Sequence[str]
+    attribution: str
+
+    def __len__(self) -> int:
+        return self.sentences.n_unique(self.kind.key) + self.withdrawn.height
+
+    def notes(self) -> Iterator[Note]:
+        """In the order in which a new learner should meet them, the withdrawn ones last."""
+        source = escape(self.attribution)
+        for _, group in groupby(self._in_study_order().iter_rows(named=True), itemgetter(*self.kind.key)):
+            rows = list(group)
+            entry = rows[0]
+            pos = POS_NAMES.get(entry["pos"], entry["pos"])
+            fields = {
+                "Word": escape(entry["word"]),
+                "Part of speech": escape(pos),
+                "Level": escape(entry["cefr"]),
+                "Sense": escape(entry["sense"]),
+                "Details": self._details(entry),
+                "Source": source,
+            }
+            tags = [tag.replace(" ", "-") for tag in (entry["cefr"], pos) if tag]
+            yield Note(self._guid(entry), fields | self.kind.fields(rows), tags)
+        for row in self.withdrawn.iter_rows(named=True):
+            fields = {"Word": escape(row["word"]), "Notice": NOTICE, **self.kind.withdrawn_fields}
+            yield Note(self._guid(row), fields, [WITHDRAWN_TAG])
+
+    def _in_study_order(self) -> pl.DataFrame:
+        if "slot" not in self.kind.key:
+            return self.sentences
+        sibling = pl.int_range(pl.len()).over("entry_id")
+        return self.sentences.sort(pl.col("entry_id").rle_id() + SIBLING_GAP * sibling, maintain_order=True)
+
+    def _guid(self, row: Row) -> str:
+        """Study history hangs on this, so the recipe never changes. Two banks' notes must not overwrite each other."""
+        parts = (self.bank_id, self.kind.name, *(str(row[column]) for column in self.kind.key))
+        return hashlib.blake2b("\x1f".join(parts).encode(), digest_size=10).hexdigest()
+
+    def _details(self, entry: Row) -> str:
+        items = [f"<dt>{escape(name)}</dt><dd>{escape(entry[name])}</dd>" for name in self.list_columns if entry[name]]
+        return f"<dl>{''.join(items)}</dl>" if items else ""
