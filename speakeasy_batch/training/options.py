@@ -18,6 +18,7 @@ class TrainingOptions:
     method: Literal["lora", "full"] = "lora"
     prompt: Literal["thesis", "entry"] = "thesis"
     limit: int = 0  # the most training sentences; 0 for all
+    hours: float = 0  # the longest that one call trains; 0 for no limit
     rank: int = 16
     seed: int = 0
     epochs: float = 0
@@ -33,7 +34,7 @@ class TrainingOptions:
         if self.prompt not in ("thesis", "entry"):
             raise InputError(f"Unknown prompt format {self.prompt!r}. Choose thesis or entry.")
         defaults = _METHOD_DEFAULTS[self.method]
-        for name in ("limit", "seed", *defaults):
+        for name in ("limit", "hours", "seed", *defaults):
             if not getattr(self, name) >= 0:
                 raise InputError(f"--{name.replace('_', '-')} cannot be negative.")
         if self.rank < 1:

@@ -1,6 +1,7 @@
 """The training run itself, on transformers' Trainer."""
 
 import math
+import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
@@ -59,6 +60,29 @@ class _Reporter(TrainerCallback):
 
     def on_evaluate(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         say(f"Step {state.global_step}: validation loss {kwargs['metrics']['eval_loss']:.3f}")
+
+
+class _TimeLimit(TrainerCallback):
+    """Ends training after some hours, with the learning rate run down by then as it would be by the last step."""
+
+    def __init__(self, hours: float) -> None:
+        self._seconds = hours * 3600
+        self._start = 0.0
+        self.reached = False
+
+    def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        self._start = time.monotonic()
+
+    def on_step_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        for group in kwargs["optimizer"].param_groups:
+            group["lr"] = min(group["lr"], args.learning_rate * self._share_left())
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        if not self._share_left() and state.global_step < state.max_steps:
+            self.reached = control.should_training_stop = control.should_evaluate = control.should_save = True
+
+    def _share_left(self) -> float:
+        return max(0.0, 1 - (time.monotonic() - self._start) / self._seconds)
 
 
 def _collate(rows: list[dict[str, list[int]]]) -> dict[str, torch.Tensor]:
@@ -130,6 +154,7 @@ def train(
         logging_strategy="no",
         report_to="none",
     )
+    time_limit = _TimeLimit(options.hours or math.inf)
     with ExitStack() as bars:
         trainer = _SentenceTrainer(
             model=model,
@@ -137,7 +162,7 @@ def train(
             data_collator=_collate,
             train_dataset=encode_examples(examples, prompts, options.seed),
             eval_dataset=encode_examples(validation, prompts, options.seed),
-            callbacks=[EarlyStoppingCallback(PATIENCE), _Reporter(bars)],
+            callbacks=[EarlyStoppingCallback(PATIENCE), _Reporter(bars), time_limit],
         )
         trainer.remove_callback(PrinterCallback)
         trainer.train(resume_from_checkpoint=_last_checkpoint(checkpoints))
@@ -148,7 +173,13 @@ def train(
         model.save_pretrained(out)
         tokenizer.save_pretrained(out)
     losses = {log["step"]: round(log["eval_loss"], 4) for log in trainer.state.log_history if "eval_loss" in log}
-    return {"steps": trainer.state.global_step, "stopped_early": trainer.state.global_step < steps, "losses": losses}
+    return {
+        "steps": trainer.state.global_step,
+        "sentences_seen": min(trainer.state.global_step * options.batch_size, len(examples)),
+        "stopped_early": trainer.state.global_step < steps,
+        "out_of_time": time_limit.reached,
+        "losses": losses,
+    }
 
 
 def _last_checkpoint(checkpoints: Path) -> str | None:
