@@ -1,0 +1,2 @@
+def finetune() -> None:
+    raise NotImplementedError

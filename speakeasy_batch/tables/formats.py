@@ -1,0 +1,64 @@
+"""From a file's name and bytes to its cells."""
+
+import json
+from collections.abc import Collection
+from pathlib import Path, PurePosixPath
+
+from speakeasy_batch.errors import InputError
+from speakeasy_batch.storage import open_location, read_bytes, redact
+from speakeasy_batch.tables.anki import is_anki_export, read_anki
+from speakeasy_batch.tables.delimited import read_delimited
+from speakeasy_batch.tables.grid import Grid, Table
+from speakeasy_batch.tables.header import filled
+from speakeasy_batch.tables.records import read_json_lines, read_parquet
+from speakeasy_batch.tables.workbook import read_workbook
+
+MAX_BYTES = 1 << 30
+
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_JSON_LINES = (".jsonl", ".ndjson", ".json")
+
+
+def read_table(location: str | Path, *, header_names: Collection[str], sheet: str | None = None) -> Table:
+    """A table under the row that holds `header_names`.
+
+    If no row holds any, the first is the header, so that the caller can say which columns the file does have.
+    """
+    grid = read_grid(location, header_names=header_names, sheet=sheet)
+    header = grid.find_header(header_names)
+    if header is None and grid.names is None:
+        header = next((place for place, row in enumerate(grid.head()) if filled(row)), None)
+    return grid.table(header)
+
+
+def read_grid(location: str | Path, *, header_names: Collection[str], sheet: str | None = None) -> Grid:
+    """A file's cells. `header_names` help to tell its separator or sheet."""
+    filesystem, path = open_location(location)
+    try:
+        info = filesystem.get_file_info(path)
+        if not info.is_file:
+            raise InputError("no such file" if info.type.name == "NotFound" else "is a folder, not a file")
+        if info.size > MAX_BYTES:
+            raise InputError(f"a table may be at most {MAX_BYTES >> 30} GiB")
+        return _parse(read_bytes(location), PurePosixPath(path).suffix.lower(), header_names, sheet)
+    except (InputError, OSError) as error:
+        raise InputError(f"{redact(location)}: {error}") from error
+
+
+def _parse(data: bytes, suffix: str, header_names: Collection[str], sheet: str | None) -> Grid:
+    if suffix in _WORKBOOKS:
+        return read_workbook(data, header_names, sheet)
+    if suffix == ".parquet":
+        return read_parquet(data)
+    text = _decode(data).replace("\r\n", "\n").replace("\r", "\n")
+    if suffix in _JSON_LINES:
+        return read_json_lines(text)
+    return read_anki(text) if is_anki_export(text) else read_delimited(text, header_names)
+
+
+def _decode(data: bytes) -> str:
+    try:
+        return data.decode(json.detect_encoding(data))  # UTF-8, or what a byte-order mark declares
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f'line {line} is not UTF-8 text. Save the file as "CSV UTF-8" or as .xlsx.') from error

@@ -1,0 +1,98 @@
+"""A file's cells before and after its header is known."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import islice, zip_longest
+
+import polars as pl
+
+from speakeasy_batch.errors import InputError
+from speakeasy_batch.tables.header import SEARCHED_ROWS, Row, filled, find_header
+
+MAX_ROWS = 5_000_000
+MAX_COLUMNS = 1_000
+_CHUNK_ROWS = 10_000
+
+
+@dataclass(frozen=True)
+class Table:
+    """Named columns of trimmed text. An empty cell is null, and blank rows are gone."""
+
+    frame: pl.DataFrame
+    row_numbers: list[int]  # as the user sees them in the file
+    notes: list[str] = field(default_factory=list)  # what was left out
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Every row of a file, blank ones too, so that a row's place gives its number."""
+
+    cells: pl.DataFrame
+    names: Row | None = None  # where the format itself names the columns
+    first_row_number: int = 1
+    notes: Sequence[str] = ()
+    is_anki_export: bool = False
+
+    def head(self) -> Sequence[Row]:
+        return self.cells.head(SEARCHED_ROWS).rows()
+
+    def find_header(self, names: Collection[str]) -> int | None:
+        return find_header(self.head(), names) if self.names is None else None
+
+    def table(self, header: int | None) -> Table:
+        """The rows under the one at `header`, or all of them. A column with no name is called `field_3`."""
+        if self.cells.is_empty() and not self.names:
+            return Table(pl.DataFrame(), [], list(self.notes))
+        notes = list(self.notes)
+        start = 0 if header is None else header + 1
+        names = (self.names or ()) if header is None else self.cells.row(header)
+        body = self.cells.slice(start)
+        keep = body.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+
+        if header is not None and any(filled(row) for row in self.head()[:header]):
+            notes.append(f"the header is in row {header + self.first_row_number}; the rows above it were skipped")
+        if header is not None and len(filled(names)) > 1:
+            same = (pl.col(column).eq_missing(name) for column, name in zip(body.columns, names, strict=True))
+            repeats = body.select(pl.all_horizontal(same)).to_series()
+            keep &= ~repeats
+            if repeats.any():
+                notes.append(f"skipped rows that repeat the header: {repeats.sum():,}")
+
+        columns: dict[str, pl.Series] = {}
+        for place, (column, name) in enumerate(zip_longest(body.filter(keep).iter_columns(), names), start=1):
+            if column is not None and (name or column.null_count() < len(column)):
+                columns[_unused(" ".join((name or f"field_{place}").split()), columns)] = column
+        numbers = keep.arg_true() + (start + self.first_row_number)
+        return Table(pl.DataFrame(columns), numbers.to_list(), notes)
+
+
+def _unused(name: str, taken: Collection[str]) -> str:
+    candidate, count = name, 1
+    while candidate in taken:
+        count += 1
+        candidate = f"{name}_{count}"
+    return candidate
+
+
+def refuse_oversize(rows: int, columns: int) -> None:
+    if rows > MAX_ROWS or columns > MAX_COLUMNS:
+        raise InputError(f"a table may have at most {MAX_ROWS:,} rows and {MAX_COLUMNS:,} columns")
+
+
+def trimmed(frame: pl.DataFrame) -> pl.DataFrame:
+    """Text columns, renamed by place, with no space around a cell and null for an empty one."""
+    refuse_oversize(*frame.shape)
+    return pl.DataFrame(
+        column.str.strip_chars().replace("", None).alias(str(place)) for place, column in enumerate(frame)
+    )
+
+
+def cells_of(rows: Iterable[Row]) -> pl.DataFrame:
+    """Rows of any lengths as one frame, a chunk at a time so that few Python strings are alive at once."""
+    chunks, count, remaining = [], 0, iter(rows)
+    while chunk := [row or [None] for row in islice(remaining, _CHUNK_ROWS)]:
+        count += len(chunk)
+        refuse_oversize(count, max(map(len, chunk)))
+        columns = {str(place): column for place, column in enumerate(zip_longest(*chunk))}
+        chunks.append(pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String)))
+    return trimmed(pl.concat(chunks, how="diagonal")) if chunks else pl.DataFrame()

@@ -1,0 +1,36 @@
+"""Random models that are small enough to train and decode in a test, with the real GPT-2 tokenizer."""
+
+from pathlib import Path
+
+import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer, GPT2Config, LlamaConfig
+
+_TOKENS = {"vocab_size": 50257, "bos_token_id": 50256, "eos_token_id": 50256}
+
+
+def tiny_gpt2(folder, **changes) -> Path:
+    """Write a two-layer GPT-2 in `folder`. `changes` are fields of its configuration."""
+    size = {"n_embd": 32, "n_layer": 2, "n_head": 4, "n_positions": 512}
+    return _save(GPT2Config(**_TOKENS | size | changes), Path(folder))
+
+
+def tiny_llama(folder, **changes) -> Path:
+    """Write a two-layer Llama with grouped keys and values in `folder`."""
+    size = {
+        "hidden_size": 32,
+        "intermediate_size": 64,
+        "num_hidden_layers": 2,
+        "num_attention_heads": 4,
+        "num_key_value_heads": 2,
+        "max_position_embeddings": 512,
+        "tie_word_embeddings": True,
+    }
+    return _save(LlamaConfig(**_TOKENS | size | changes), Path(folder))
+
+
+def _save(config, folder):
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        AutoModelForCausalLM.from_config(config).save_pretrained(folder)
+    AutoTokenizer.from_pretrained("openai-community/gpt2").save_pretrained(folder)
+    return folder
