@@ -1,0 +1,1 @@
+"""The driver's parts. Nothing outside this folder imports Ray."""

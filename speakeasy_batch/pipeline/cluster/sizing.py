@@ -1,0 +1,88 @@
+"""What each actor asks Ray for, and how many there should be. No Ray here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from speakeasy_batch.errors import InputError
+from speakeasy_batch.pipeline.cluster_options import MAX_WORKERS, ClusterOptions
+from speakeasy_batch.progress import say
+
+MAX_THREADS = 16  # a small model's matrices cannot keep more busy
+SPARE_ACTORS = 8  # left waiting, since an autoscaler adds nodes only for work that waits
+
+
+@dataclass(frozen=True)
+class Node:
+    id: str
+    cpus: int
+    gpus: int = 0
+    memory: int = 0
+    autoscaled: bool = False
+
+
+@dataclass(frozen=True)
+class Demand:
+    """One actor's share of a node."""
+
+    cpus: int = 1
+    gpus: float = 0.0
+    memory: int = 0
+
+    def room(self, nodes: Sequence[Node]) -> int:
+        return sum(map(self._room_on, nodes))
+
+    def _room_on(self, node: Node) -> int:
+        limits = [node.cpus // self.cpus]
+        if self.gpus:
+            limits.append(node.gpus * int(1 / self.gpus + 1e-9))  # a share cannot span two GPUs
+        if self.memory:
+            limits.append(node.memory // self.memory)
+        return min(limits)
+
+    def __str__(self) -> str:
+        if self.gpus:
+            return f"{self.gpus:g} GPU and 1 core"
+        return f"{self.cpus} core{'s' * (self.cpus > 1)}" + (f" and {self.memory / 2**30:.1f} GiB" * bool(self.memory))
+
+
+def can_grow(nodes: Sequence[Node]) -> bool:
+    """Whether to expect more nodes. A head that takes no work itself is surely waiting for some."""
+    return any(node.autoscaled for node in nodes) or not any(node.cpus for node in nodes)
+
+
+def choose_demand(
+    nodes: Sequence[Node], options: ClusterOptions, *, memory: int, shards: int, embedded: bool
+) -> Demand:
+    """A GPU where there are some. Otherwise as many actors as fit, with the cores divided among them."""
+    gpus = options.gpus_per_worker
+    if gpus is None:
+        gpus = float(any(node.gpus for node in nodes) or not any(node.cpus for node in nodes))
+    if embedded and not gpus and memory > nodes[0].memory:
+        say(f"A worker needs about {memory / 2**30:.1f} GiB, and {nodes[0].memory / 2**30:.1f} is free. Trying anyway.")
+        memory = nodes[0].memory
+    demand = Demand(gpus=gpus) if gpus else Demand(memory=memory)
+
+    room = demand.room(nodes)
+    place = "This machine" if embedded else "The cluster"
+    if not room and (embedded or not can_grow(nodes)):
+        remedy = "Leave out --gpus-per-worker to use the CPU." if options.gpus_per_worker else "Add a larger node."
+        raise InputError(f"{place} has no room for a worker, which needs {demand}. {remedy}")
+    if options.workers and options.workers > room:
+        rest = "" if embedded else " The rest start if nodes join."
+        say(f"{place} has room for {room} of the {options.workers} workers asked for.{rest}")
+
+    actors = min(room, shards, options.workers or room)
+    while actors and not gpus and demand.cpus < MAX_THREADS:
+        wider = replace(demand, cpus=demand.cpus + 1)
+        if wider.room(nodes) < actors:
+            break
+        demand = wider
+    return demand
+
+
+def actors_wanted(demand: Demand, nodes: Sequence[Node], options: ClusterOptions) -> int:
+    """How many actors to have asked for, given enough work."""
+    room = demand.room(nodes)
+    if can_grow(nodes):
+        return options.workers or min(room + max(room, SPARE_ACTORS), MAX_WORKERS)
+    return min(room, options.workers or MAX_WORKERS)

@@ -1,0 +1,76 @@
+"""A worker that needs no model, and fails on cue. Its sentences show which batch each entry was in."""
+
+import hashlib
+import json
+import os
+import signal
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from speakeasy_batch.pipeline.messages import Outcome, Task
+from speakeasy_batch.quality.assessment import Assessment
+from speakeasy_batch.words.entry import Entry
+
+
+def shards_of(*shards: str) -> list[list[Task]]:
+    """A shard for each text of words."""
+    return [[Task(Entry(word), 2) for word in words.split()] for words in shards]
+
+
+def expected_outcomes(shard: list[Task], seed: int = 0) -> list[Outcome]:
+    """Like a real model's last bits, the result depends on the whole batch: a regrouped shard gives other text."""
+    batch = hashlib.sha256(repr((seed, [(task.entry.id, task.attempt) for task in shard])).encode()).hexdigest()[:8]
+    return [
+        Outcome(task.entry.id, [_sentence(task.entry.word, batch, n) for n in range(task.wanted)], drawn=task.wanted)
+        for task in shard
+    ]
+
+
+def _sentence(word, batch, number):
+    text = f"{word} is number {number} in batch {batch}."
+    return Assessment(text, ((0, len(word)),), 7, perplexity=50.0, sbert_similarity=0.5, keyword_similarity=0.5)
+
+
+@dataclass
+class FaultyWorker:
+    """Pass an instance as `make_worker`. It logs each load and run in `folder`, and obeys these words:
+
+    `raise`, `crash` and `stick` do that every time, and with `-once` only the first time. `meet-N` waits until N
+    workers are running such a word.
+    """
+
+    folder: Path
+    seconds: float = 0.0  # that a shard takes
+
+    def __call__(self, settings, device, threads):
+        self.seed = settings.seed
+        self._log("load", device=device, threads=threads, gpus=os.environ.get("CUDA_VISIBLE_DEVICES"))
+        return self
+
+    def run(self, shard):
+        words = [task.entry.word for task in shard]
+        self._log("run", words=words)
+        for word in words:
+            cue, _, detail = word.partition("-")
+            if detail == "once" and sum(word in run["words"] for run in self.events("run")) > 1:
+                continue
+            if cue == "raise":
+                raise ValueError(f"cannot do {word}\nmore detail")
+            if cue == "crash":
+                os.kill(os.getpid(), signal.SIGKILL)
+            if cue == "stick":
+                time.sleep(600)
+            while cue == "meet" and len({run["pid"] for run in self.events("run")}) < int(detail):
+                time.sleep(0.05)
+        time.sleep(self.seconds)
+        return expected_outcomes(shard, self.seed)
+
+    def events(self, kind):
+        path = self.folder / f"{kind}.jsonl"
+        lines = path.read_text().splitlines(keepends=True) if path.exists() else []
+        return [json.loads(line) for line in lines if line.endswith("\n")]
+
+    def _log(self, kind, **details):
+        with (self.folder / f"{kind}.jsonl").open("a") as file:
+            file.write(json.dumps({"pid": os.getpid(), **details}) + "\n")
