@@ -7,12 +7,17 @@ import torch
 from numpy.typing import NDArray
 from sentence_transformers import SentenceTransformer
 
+from speakeasy_batch.errors import InputError
+
 SBERT = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 class Embedder:
     def __init__(self, device: torch.device, dtype: torch.dtype = torch.float32, model: str = SBERT) -> None:
-        self._model = SentenceTransformer(model, device=str(device), model_kwargs={"dtype": dtype})
+        try:
+            self._model = SentenceTransformer(model, device=str(device), model_kwargs={"dtype": dtype})
+        except (OSError, ValueError) as error:
+            raise InputError(f"Cannot load the model {model}: {str(error).splitlines()[0]}") from error
 
     def __call__(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """One unit vector for each text."""

@@ -7,7 +7,7 @@ from speakeasy_batch.words.tokens import is_name, split_words, without_clitic
 
 # With two million sentences indexed, 48 bits mistake about one new sentence in 10^8 for a copy.
 _BYTES = 6
-_QUOTES = str.maketrans(dict.fromkeys("‘’‚‛“”„‟«»‹›`´\"", "'"))
+_QUOTES = str.maketrans(dict.fromkeys('‘’‚‛“”„‟«»‹›`´"', "'"))
 _PRONOUNS = frozenset(
     "i me my mine myself you your yours yourself he him his himself she her hers herself "
     "we us our ours ourselves they them their theirs themselves".split()

@@ -25,7 +25,7 @@ def read_corpus_manifest(folder: Path) -> dict[str, Any]:
     """The manifest of a prepared corpus, or an error that says why `folder` is not one."""
     try:
         manifest: dict[str, Any] = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
-        version = manifest["format_version"]
+        version = int(manifest["format_version"])
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{folder} is not a prepared corpus. Make one with `speakeasy corpus`.") from error
     if version > FORMAT_VERSION:
@@ -60,10 +60,13 @@ class CorpusIndex:
 
     def __init__(self, folder: Path = BUILT_IN) -> None:
         self.manifest = read_corpus_manifest(folder)
-        self._copies, self._near_copies = (
-            pq.ParquetFile(folder / name).read()["fingerprint"].to_numpy() for name in INDEX_FILES[:2]
-        )
-        reference = np.load(folder / "reference.npy").astype(np.float32)
+        try:
+            self._copies, self._near_copies = (
+                pq.ParquetFile(folder / name).read()["fingerprint"].to_numpy() for name in INDEX_FILES[:2]
+            )
+            reference = np.load(folder / "reference.npy").astype(np.float32)
+        except (OSError, ValueError, KeyError, EOFError) as error:
+            raise InputError(f"The corpus {folder} is damaged. Prepare it again.") from error
         self.reference: NDArray[np.float32] = reference / np.linalg.norm(reference, axis=1, keepdims=True)
 
     def has_copy(self, sentence: str) -> bool:

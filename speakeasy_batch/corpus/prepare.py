@@ -3,6 +3,8 @@
 import json
 import tempfile
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +12,11 @@ import polars as pl
 
 from speakeasy_batch.corpus.fingerprints import fingerprint, normalise
 from speakeasy_batch.corpus.index import FORMAT_VERSION, MANIFEST, write_index
+from speakeasy_batch.corpus.places import fetched, folder_contents
 from speakeasy_batch.corpus.source import read_sentences
 from speakeasy_batch.errors import InputError
-from speakeasy_batch.progress import say
+from speakeasy_batch.progress import progress, say
+from speakeasy_batch.storage import Location, local_output, redact
 from speakeasy_batch.words.tokens import split_words
 
 MIN_WORDS, MAX_WORDS, MAX_CHARACTERS = 2, 40, 400
@@ -20,42 +24,56 @@ MIN_SENTENCES = 20
 HELD_OUT = 10_000  # fixed, because sbert_similarity rises with the size of its reference sample
 
 
-def prepare_corpus(source: str | Path, out: str | Path, *, limit: int | None = None) -> dict[str, Any]:
+def prepare_corpus(source: Location, out: Location, *, limit: int | None = None) -> dict[str, Any]:
     """Prepare `source` in the new folder `out`, and return its manifest.
 
     `limit` makes the splits a sample of that size. The match index always covers the whole source.
     """
-    source, out = Path(source), Path(out)
     if limit is not None and limit < MIN_SENTENCES:
         raise InputError(f"--limit must be at least {MIN_SENTENCES}.")
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise InputError(f"{out} already exists. Prepare the corpus in a new or empty folder.")
-    dropped: Counter[str] = Counter()
-    sentences = read_sentences(source, dropped)
-    usable = _usable(sentences, dropped)
-    if len(usable) < MIN_SENTENCES:
-        raise InputError(f"{source} has {len(usable)} usable sentences, and a corpus needs {MIN_SENTENCES}.")
-    splits = _split(usable[:limit])
+    with local_output(out) as target:
+        if folder_contents(out):
+            raise InputError(f"{redact(out)} is not empty. Prepare the corpus in a new or empty folder.")
+        dropped: Counter[str] = Counter()
+        with fetched(source) as path:
+            say(f"Reading {redact(source)}.")
+            sentences = read_sentences(path, dropped)
+        usable = _usable(sentences, dropped)
+        if len(usable) < MIN_SENTENCES:
+            reasons = "".join(f"; {reason} {count:,}" for reason, count in dropped.items())
+            raise InputError(
+                f"A corpus needs {MIN_SENTENCES} usable sentences, and {redact(source)} has {len(usable)}{reasons}."
+            )
+        splits = _split(usable[:limit])
+        with _made_whole(target) as folder:
+            manifest = {
+                "format_version": FORMAT_VERSION,
+                "source": path.name,
+                "sentences": len(sentences),
+                "left_out_of_splits": {**dropped, "beyond_limit": len(usable) - len(usable[:limit])},
+                "splits": {name: len(split) for name, split in splits.items()},
+                **_write_files(folder, sentences, splits),
+            }
+            (folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
+    return manifest
 
+
+@contextmanager
+def _made_whole(target: Path) -> Iterator[Path]:
+    """A folder that takes the place of `target` only if the block succeeds."""
+    target = target.resolve()
     try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        staging = tempfile.TemporaryDirectory(dir=out.parent, prefix=f".{out.name}-")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        staging = tempfile.TemporaryDirectory(dir=target.parent, prefix=f".{target.name}-")
     except OSError as error:
-        raise InputError(f"Cannot write to {out}: {error.strerror}.") from error
+        raise InputError(f"Cannot write to {target}: {error.strerror}.") from error
     with staging:
         folder = Path(staging.name) / "corpus"
         folder.mkdir()
-        manifest = {
-            "format_version": FORMAT_VERSION,
-            "source": source.name,
-            "sentences": len(sentences),
-            "left_out_of_splits": {**dropped, "beyond_limit": len(usable) - len(usable[:limit])},
-            "splits": {name: len(split) for name, split in splits.items()},
-            **_write_files(folder, sentences, splits),
-        }
-        (folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
-        folder.replace(out)
-    return manifest
+        yield folder
+        if target.exists():
+            target.rmdir()  # Windows replaces no folder, even an empty one
+        folder.replace(target)
 
 
 def _usable(sentences: list[str], dropped: Counter[str]) -> list[str]:
@@ -63,18 +81,20 @@ def _usable(sentences: list[str], dropped: Counter[str]) -> list[str]:
     from speakeasy_batch.corpus.keywords import keyword_candidates
 
     kept: dict[str, str] = {}
-    for sentence in sentences:
-        length, key = len(split_words(sentence)), normalise(sentence)
-        if key in kept:
-            dropped["duplicate"] += 1
-        elif length < MIN_WORDS:
-            dropped["too_short"] += 1
-        elif length > MAX_WORDS or len(sentence) > MAX_CHARACTERS:
-            dropped["too_long"] += 1
-        elif not keyword_candidates(sentence):
-            dropped["no_keyword"] += 1
-        else:
-            kept[key] = sentence
+    with progress("Checking", len(sentences), "sentences") as advance:
+        for sentence in sentences:
+            length, key = len(split_words(sentence)), normalise(sentence)
+            if key in kept:
+                dropped["duplicate"] += 1
+            elif length < MIN_WORDS:
+                dropped["too_short"] += 1
+            elif length > MAX_WORDS or len(sentence) > MAX_CHARACTERS:
+                dropped["too_long"] += 1
+            elif not keyword_candidates(sentence):
+                dropped["no_keyword"] += 1
+            else:
+                kept[key] = sentence
+            advance(1)
     return [kept[key] for key in sorted(kept, key=fingerprint)]
 
 

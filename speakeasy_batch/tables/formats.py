@@ -17,6 +17,7 @@ MAX_BYTES = 1 << 30
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _JSON_LINES = (".jsonl", ".ndjson", ".json")
+NAMED_FORMATS = (*_WORKBOOKS, *_JSON_LINES, ".parquet")  # the suffixes that are not read as delimited text
 
 
 def read_table(location: str | Path, *, header_names: Collection[str], sheet: str | None = None) -> Table:

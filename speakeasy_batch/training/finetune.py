@@ -2,73 +2,114 @@
 
 import hashlib
 import json
+import math
+import os
 import shutil
-from dataclasses import asdict
-from pathlib import Path
+from collections.abc import Iterable
+from contextlib import ExitStack
+from dataclasses import asdict, replace
+from pathlib import Path, PurePosixPath
 from typing import Any
 
+from speakeasy_batch.corpus.places import fetched, folder_contents
 from speakeasy_batch.errors import InputError
-from speakeasy_batch.models import FORMAT_VERSION, RECORD, supported_config
+from speakeasy_batch.models import FORMAT_VERSION, RECORD, resolve_model, supported_config
+from speakeasy_batch.progress import say
+from speakeasy_batch.storage import Location, is_uri, local_output, redact, write_atomic, writer_lock
+from speakeasy_batch.training.card import model_card
 from speakeasy_batch.training.examples import read_examples
 from speakeasy_batch.training.options import TrainingOptions
 
+CHECKPOINTS = "checkpoints"
+_RUN = "run.json"
 
-def finetune(corpus: str | Path, out: str | Path, **options: Any) -> dict[str, Any]:
+
+def finetune(corpus: Location, out: Location, **options: Any) -> dict[str, Any]:
     """Train a model in `out` and return its record. The same call resumes a run that was interrupted.
 
     `corpus` is a prepared corpus, or a table of words and sentences. `options` are the command's, by name.
     """
-    corpus, out = Path(corpus), Path(out)
-    if unknown := sorted(options.keys() - TrainingOptions.__dataclass_fields__.keys()):
-        raise InputError(f"Unknown fine-tuning option: {', '.join(unknown)}.")
-    chosen = TrainingOptions(**options).completed()
-    examples, validation = read_examples(corpus)
-    examples = examples[: chosen.limit or None]
-    run = {
-        **asdict(chosen),
-        "sentences": len(examples),
-        "data_fingerprint": hashlib.sha256("\n".join(s for _, s in examples).encode()).hexdigest()[:16],
-    }
-    supported_config(chosen.base)
-    checkpoints = _claim(out, run)
+    chosen = _checked(options)
+    with ExitStack() as stack:
+        folder = stack.enter_context(local_output(out))
+        checkpoints = _checkpoint_cache(out) if is_uri(out) else folder / CHECKPOINTS
+        _refuse_occupied(out, checkpoints)
+        examples, validation = read_examples(corpus)
+        examples = examples[: chosen.limit or None]
+        if chosen.prompt == "thesis" and any(entry.pos or entry.cefr or entry.sense for entry, _ in examples):
+            say("The table's labels are not used. With --prompt entry the model would learn to follow them.")
+        base = _base_model(chosen, stack)
+        run = {
+            **asdict(chosen),
+            "base": redact(chosen.base),
+            "sentences": len(examples),
+            "data_fingerprint": _digest(sentence for _, sentence in examples),
+            "entry_fingerprint": _digest(f"{entry.id} {entry.cefr}" for entry, _ in examples),
+        }
+        stack.enter_context(writer_lock(checkpoints))
+        _claim(checkpoints, run, out)
 
-    from speakeasy_batch.training.trainer import train
+        from speakeasy_batch.training.trainer import train
 
-    result = train(examples, validation, chosen, out, checkpoints)
-    record = {"format_version": FORMAT_VERSION, **run, **result}
-    (out / "README.md").write_text(_model_card(record, corpus), encoding="utf-8")
-    (out / RECORD).write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
-    shutil.rmtree(checkpoints)
+        say(f"Training on {len(examples):,} sentences, with {len(validation):,} more for validation.")
+        result = train(examples, validation, replace(chosen, base=base), folder, checkpoints)
+        record = {"format_version": FORMAT_VERSION, **run, **result}
+        write_atomic(folder / "README.md", model_card(record, PurePosixPath(redact(corpus)).name).encode())
+        write_atomic(folder / RECORD, f"{json.dumps(record, indent=2)}\n".encode())
+    shutil.rmtree(checkpoints)  # only now, so that a failed upload loses no training
     return record
 
 
-def _claim(out: Path, run: dict[str, Any]) -> Path:
-    """The run's checkpoint folder. `out` must be new, or hold this same run unfinished."""
-    started = out / "checkpoints" / "run.json"
-    if (out / RECORD).exists():
-        raise InputError(f"{out} already holds a trained model. Choose another folder.")
-    if started.exists() and any(started.parent.glob("checkpoint-*")):
-        earlier = json.loads(started.read_text(encoding="utf-8"))
-        if changed := [name for name, value in run.items() if earlier.get(name) != value]:
-            raise InputError(f"{out} holds an unfinished run with another {', '.join(changed)}. Choose another folder.")
-    elif not started.exists() and out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise InputError(f"{out} already exists. Train into a new or empty folder.")
-    try:
-        started.parent.mkdir(parents=True, exist_ok=True)
-        started.write_text(json.dumps(run), encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"Cannot write to {out}: {error.strerror}.") from error
-    return started.parent
+def _checked(options: dict[str, Any]) -> TrainingOptions:
+    defaults = asdict(TrainingOptions())
+    if unknown := sorted(options.keys() - defaults.keys()):
+        raise InputError(f"Unknown fine-tuning option: {', '.join(unknown)}.")
+    for name, value in options.items():
+        kinds = (int, float) if name in ("hours", "epochs", "learning_rate") else int
+        if not isinstance(defaults[name], str) and not (isinstance(value, kinds) and math.fabs(value) < 2**32):
+            raise InputError(f"--{name.replace('_', '-')} cannot be {value!r}.")
+    return TrainingOptions(**options | {"base": str(options.get("base", defaults["base"]))}).completed()
 
 
-def _model_card(record: dict[str, Any], corpus: Path) -> str:
-    given = [name for name in TrainingOptions.__dataclass_fields__ if record[name]]
-    flags = " ".join(f"--{name.replace('_', '-')} {record[name]}" for name in given)
-    losses = "\n".join(f"| {step} | {loss:.3f} |" for step, loss in record["losses"].items())
-    return (
-        f"# {record['base']}, fine-tuned for example sentences\n\n"
-        f"Trained on {record['sentences']:,} sentences for {record['steps']:,} steps, in the `{record['prompt']}` "
-        "prompt format. The weights are those with the lowest validation loss.\n\n"
-        f"```sh\nspeakeasy finetune {corpus.name} --out MODEL {flags}\n```\n\n"
-        f"| Step | Validation loss |\n|---|---|\n{losses}\n"
-    )
+def _base_model(options: TrainingOptions, stack: ExitStack) -> str:
+    """The base as a name on the hub or an absolute path, which an adapter can name from any working folder."""
+    name = options.base
+    if is_uri(name):
+        if options.method == "lora":
+            raise InputError("An adapter loads its base by hub name or local path. Give one, or use --method full.")
+        name = str(stack.enter_context(fetched(name)))
+    source = resolve_model(name)
+    if source.adapter:
+        raise InputError(f"{name} is an adapter, and --base takes a whole model, such as {source.base}.")
+    supported_config(source.base)
+    return source.base
+
+
+def _checkpoint_cache(out: Location) -> Path:
+    """Checkpoints of a remote model stay on this machine, where the same command finds them again."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return cache / "speakeasy" / CHECKPOINTS / _digest([redact(out).rstrip("/")])
+
+
+def _refuse_occupied(out: Location, checkpoints: Path) -> None:
+    contents = folder_contents(out)
+    if RECORD in contents:
+        raise InputError(f"{redact(out)} already holds a trained model. Choose another folder.")
+    if contents and not (checkpoints / _RUN).exists():
+        raise InputError(f"{redact(out)} is not empty. Train into a new or empty folder.")
+
+
+def _claim(checkpoints: Path, run: dict[str, Any], out: Location) -> None:
+    """Checkpoints go on only with the data and options that made them. The time limit may change."""
+    if any(checkpoints.glob("checkpoint-*")):
+        earlier = json.loads((checkpoints / _RUN).read_text(encoding="utf-8"))
+        if changed := [name for name, value in run.items() if name != "hours" and earlier.get(name, value) != value]:
+            raise InputError(
+                f"{redact(out)} has an unfinished run that differs in {', '.join(changed)}. "
+                f"Repeat its command, choose another folder, or delete {checkpoints}."
+            )
+    write_atomic(checkpoints / _RUN, json.dumps(run).encode())
+
+
+def _digest(lines: Iterable[str]) -> str:
+    return hashlib.sha256("\n".join(lines).encode()).hexdigest()[:16]
