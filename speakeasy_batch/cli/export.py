@@ -1,2 +1,37 @@
-def export() -> None:
-    raise NotImplementedError
+"""`speakeasy export`."""
+
+from typing import Annotated
+
+import typer
+
+from speakeasy_batch.progress import say
+
+
+def export(
+    bank: Annotated[str, typer.Argument(metavar="BANK", help="The bank's folder or URI.")],
+    file: Annotated[
+        str, typer.Argument(metavar="FILE", help=".apkg or .tsv for Anki; .csv, .xlsx, .jsonl or .parquet for a table.")
+    ],
+    where: Annotated[
+        str | None, typer.Option(metavar="SQL", help="A condition, such as \"cefr = 'B2' AND status = 'approved'\".")
+    ] = None,
+    cards: Annotated[
+        str | None,
+        typer.Option(
+            metavar="cloze|word",
+            help="A card for each sentence, with a gap (a deck's default), or one for each word, with its examples. "
+            "It makes a .csv two columns for Quizlet and the like.",
+        ),
+    ] = None,
+    deck: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The Anki deck's name, instead of the bank's.")
+    ] = None,
+    no_withdrawn: Annotated[
+        bool, typer.Option("--no-withdrawn", help="For new learners: no notes that overwrite rejected sentences.")
+    ] = False,
+) -> None:
+    """Write a bank as a flashcard deck or a table, without its rejected sentences."""
+    from speakeasy_batch.export import export_bank
+
+    for line in export_bank(bank, file, where=where, cards=cards, deck=deck, withdrawn=not no_withdrawn).lines():
+        say(line)

@@ -35,7 +35,9 @@ def histograms(sentences: pl.DataFrame) -> list[Histogram]:
         ("Sentence level", "sentence_cefr", _level),
     ]
     measured = [(title, sentences[name].drop_nulls(), chart) for title, name, chart in charts]
-    return [Histogram(title, *(chart(values) if len(values) else ("Not measured", []))) for title, values, chart in measured]
+    return [
+        Histogram(title, *(chart(values) if len(values) else ("Not measured", []))) for title, values, chart in measured
+    ]
 
 
 def _quality(values: pl.Series) -> tuple[str, list[Column]]:

@@ -1,5 +1,6 @@
 """Text as the HTML of an Anki field, in which nothing but our own markers has a meaning."""
 
+import re
 from collections.abc import Iterable, Mapping
 
 Spans = Iterable[Mapping[str, int]]
@@ -16,9 +17,17 @@ _ESCAPES = {code: f"&#{code};" for code in (*range(32), *b"{}[]:")} | str.maketr
     }
 )
 
+_AUDIO_COLUMN = re.compile(r"audio|sound", re.IGNORECASE)
+_SOUND_TAG = re.compile(r"\[sound:\w[\w .,()-]*]")
+
 
 def escape(text: str | None) -> str:
     return (text or "").translate(_ESCAPES)
+
+
+def cell(column: str, text: str) -> str:
+    """A value from the team's list. Only an audio column may name a file in the learner's media folder."""
+    return text if _AUDIO_COLUMN.search(column) and _SOUND_TAG.fullmatch(text) else escape(text)
 
 
 def cloze(sentence: str, spans: Spans) -> str:

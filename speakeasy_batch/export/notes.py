@@ -3,15 +3,17 @@
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby
 from operator import itemgetter
 from typing import Any
 
 import polars as pl
 
 from speakeasy_batch.export import note_types
-from speakeasy_batch.export.markup import cloze, escape, highlight
+from speakeasy_batch.export.markup import cell, cloze, escape, highlight
 from speakeasy_batch.export.note_types import NoteType
+from speakeasy_batch.export.plain_cards import gap_sides, word_sides
+from speakeasy_batch.progress import progress
 from speakeasy_batch.words.entry import POS_NAMES
 
 Row = dict[str, Any]
@@ -29,6 +31,7 @@ class CardKind:
     key: tuple[str, ...]  # the columns that identify a note
     fields: Callable[[Sequence[Row]], dict[str, str]]  # from the rows of one note
     withdrawn_fields: dict[str, str]
+    plain_sides: Callable[[pl.DataFrame], pl.DataFrame]  # for programs that take a term and a definition
 
 
 @dataclass(frozen=True)
@@ -53,8 +56,8 @@ CARD_KINDS = {
     kind.name: kind
     for kind in (
         # A cloze note without a gap would lose its card, and the card's history.
-        CardKind("cloze", note_types.CLOZE, ("entry_id", "slot"), _cloze_fields, {"Text": "{{c1::…}}"}),
-        CardKind("word", note_types.WORD, ("entry_id",), _word_fields, {}),
+        CardKind("cloze", note_types.CLOZE, ("entry_id", "slot"), _cloze_fields, {"Text": "{{c1::…}}"}, gap_sides),
+        CardKind("word", note_types.WORD, ("entry_id",), _word_fields, {}, word_sides),
     )
 }
 
@@ -69,11 +72,15 @@ class Deck:
     list_columns: Sequence[str]
     attribution: str
 
-    def __len__(self) -> int:
-        return self.sentences.n_unique(self.kind.key) + self.withdrawn.height
-
     def notes(self) -> Iterator[Note]:
         """In the order in which a new learner should meet them, the withdrawn ones last."""
+        total = self.sentences.n_unique(self.kind.key) + self.withdrawn.height
+        with progress("Writing", total, "notes") as advance:
+            for note in chain(self._standing_notes(), self._withdrawn_notes()):
+                yield note
+                advance(1)
+
+    def _standing_notes(self) -> Iterator[Note]:
         source = escape(self.attribution)
         for _, group in groupby(self._in_study_order().iter_rows(named=True), itemgetter(*self.kind.key)):
             rows = list(group)
@@ -89,6 +96,8 @@ class Deck:
             }
             tags = [tag.replace(" ", "-") for tag in (entry["cefr"], pos) if tag]
             yield Note(self._guid(entry), fields | self.kind.fields(rows), tags)
+
+    def _withdrawn_notes(self) -> Iterator[Note]:
         for row in self.withdrawn.iter_rows(named=True):
             fields = {"Word": escape(row["word"]), "Notice": NOTICE, **self.kind.withdrawn_fields}
             yield Note(self._guid(row), fields, [WITHDRAWN_TAG])
@@ -105,5 +114,7 @@ class Deck:
         return hashlib.blake2b("\x1f".join(parts).encode(), digest_size=10).hexdigest()
 
     def _details(self, entry: Row) -> str:
-        items = [f"<dt>{escape(name)}</dt><dd>{escape(entry[name])}</dd>" for name in self.list_columns if entry[name]]
+        items = [
+            f"<dt>{escape(name)}</dt><dd>{cell(name, entry[name])}</dd>" for name in self.list_columns if entry[name]
+        ]
         return f"<dl>{''.join(items)}</dl>" if items else ""

@@ -9,7 +9,7 @@ function marked(sentence, spans) {
   const characters = Array.from(sentence); // spans count code points, which string indices do not
   const pieces = [];
   let done = 0;
-  for (const { start, end } of spans) {
+  for (const [start, end] of spans) {
     const mark = document.createElement("mark");
     mark.textContent = characters.slice(start, end).join("");
     pieces.push(characters.slice(done, start).join(""), mark);
@@ -18,9 +18,15 @@ function marked(sentence, spans) {
   return [...pieces, characters.slice(done).join("")];
 }
 
+function rowsOf(columns) {
+  const rows = columns.word.map(() => ({}));
+  for (const [name, values] of Object.entries(columns)) values.forEach((value, place) => (rows[place][name] = value));
+  return rows;
+}
+
 function setUpTable(section) {
   const find = (selector) => section.querySelector(selector);
-  const rows = JSON.parse(find("script").textContent);
+  const rows = rowsOf(JSON.parse(find("script").textContent));
   const headers = [...section.querySelectorAll("th")];
   const selects = [...section.querySelectorAll("select")];
   const pageSize = Number(section.dataset.pageSize);

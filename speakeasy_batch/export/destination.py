@@ -1,0 +1,26 @@
+"""Where an export or a report may be written."""
+
+from pathlib import Path, PurePosixPath
+
+from pyarrow import fs
+
+from speakeasy_batch.errors import InputError
+from speakeasy_batch.storage import Location, open_location, redact, refuse_vanishing_output
+
+
+def suffix_of(file: Location) -> str:
+    return PurePosixPath(redact(file)).suffix.lower()
+
+
+def check_destination(file: Location, bank: Location) -> None:
+    refuse_vanishing_output(file)
+    filesystem, path = open_location(file)
+    if filesystem.get_file_info(path).type == fs.FileType.Directory:
+        raise InputError(f"{redact(file)} is a folder. Give the name of a file.")
+    if _real_path(bank) in _real_path(file).parent.parents:  # a stray file among the parts would be read as data
+        raise InputError(f"{redact(file)} is inside one of the bank's own folders. Write it somewhere else.")
+
+
+def _real_path(location: Location) -> Path:
+    filesystem, path = open_location(location)
+    return Path(path).resolve() if isinstance(filesystem, fs.LocalFileSystem) else Path(path)

@@ -1,0 +1,105 @@
+"""A bank as a file, in the format that the file's suffix names."""
+
+from collections.abc import Callable
+
+import polars as pl
+
+from speakeasy_batch.bank import open_bank
+from speakeasy_batch.errors import InputError
+from speakeasy_batch.export import sheets
+from speakeasy_batch.export.anki_package import anki_package
+from speakeasy_batch.export.anki_text import anki_text
+from speakeasy_batch.export.destination import check_destination, suffix_of
+from speakeasy_batch.export.notes import CARD_KINDS, CardKind, Deck
+from speakeasy_batch.export.selection import Selection
+from speakeasy_batch.export.summary import ExportSummary
+from speakeasy_batch.storage import Location, redact, write_atomic
+from speakeasy_batch.words.entry import POS_NAMES
+
+DECKS: dict[str, Callable[[Deck], bytes]] = {".apkg": anki_package, ".tsv": anki_text}
+TABLES = (".csv", ".xlsx", ".jsonl", ".parquet")
+
+
+def export_bank(
+    bank: Location,
+    file: Location,
+    *,
+    where: str | None = None,
+    cards: str | None = None,
+    deck: str | None = None,
+    withdrawn: bool = True,
+) -> ExportSummary:
+    """Write a bank's current sentences, without the rejected ones, to `file`. Either may be a path or a URI.
+
+    The suffix picks the format: .apkg and .tsv for Anki; .csv, .xlsx, .jsonl and .parquet for a table.
+    `where` is a condition in Polars SQL over the columns of `read_bank`. `cards` is "cloze", a deck's default, or
+    "word"; it makes a .csv a list of terms and definitions. `deck` names the Anki deck, by default after the bank.
+    `withdrawn=False` leaves out the notes that overwrite sentences which learners may still have.
+    """
+    suffix = suffix_of(file)
+    kind = _card_kind(suffix, cards, deck)
+    check_destination(file, bank)
+    source = open_bank(bank)
+    selection = Selection(source, where)
+    rows = selection.sentences
+    taken_back = selection.withdrawn(kind.key) if kind and withdrawn and suffix in DECKS else pl.DataFrame()
+    if rows.is_empty() and taken_back.is_empty():
+        raise InputError(_why_nothing(source.sentences, where))
+
+    if kind is None:
+        unit, data = "row", _table(suffix, rows, source.attribution)
+    elif suffix in DECKS:
+        name = " ".join((deck or source.name).split())
+        notes = Deck(name, kind, source.id, rows, taken_back, source.list_columns, source.attribution)
+        unit, data = "note", DECKS[suffix](notes)
+    else:
+        unit, data = "card", sheets.csv_cells(kind.plain_sides(rows), header=False)
+    write_atomic(file, data)
+    return ExportSummary(
+        file=redact(file),
+        unit=unit,
+        written=rows.n_unique(kind.key) if kind else rows.height,
+        sentences=rows.height,
+        withdrawn=taken_back.height,
+        rejected=selection.rejected.height,
+        without_card=[_label(*entry) for entry in selection.entries_left_out()["word", "pos", "sense"].iter_rows()],
+    )
+
+
+def _card_kind(suffix: str, cards: str | None, deck: str | None) -> CardKind | None:
+    """None for a table of sentences."""
+    if suffix not in (*DECKS, *TABLES):
+        raise InputError(f"The file's name must end in one of {', '.join([*DECKS, *TABLES])}, which picks its format.")
+    if deck is not None and (suffix not in DECKS or not deck.strip()):
+        raise InputError("--deck takes a name for an Anki deck, so it needs an .apkg or a .tsv file.")
+    if cards is None:
+        return CARD_KINDS["cloze"] if suffix in DECKS else None
+    if suffix not in (*DECKS, ".csv"):
+        raise InputError(f"A {suffix} file holds a table. --cards needs an .apkg, a .tsv or a .csv file.")
+    if cards.lower() not in CARD_KINDS:
+        raise InputError(f"Unknown --cards {cards!r}. Choose from {', '.join(CARD_KINDS)}.")
+    return CARD_KINDS[cards.lower()]
+
+
+def _table(suffix: str, rows: pl.DataFrame, attribution: str) -> bytes:
+    match suffix:
+        case ".csv":
+            return sheets.csv_table(rows)
+        case ".xlsx":
+            return sheets.workbook(rows, attribution)
+        case ".jsonl":
+            return sheets.json_lines(rows)
+    return sheets.parquet(rows, attribution)
+
+
+def _why_nothing(sentences: pl.DataFrame, where: str | None) -> str:
+    standing = (sentences["status"] != "rejected").sum()
+    if not standing:
+        return "The bank has no sentence to export. `speakeasy generate` makes what is missing."
+    return f"--where {where!r} selects none of the bank's {standing:,} sentences. Rejected ones are never exported."
+
+
+def _label(word: str, pos: str | None, sense: str | None) -> str:
+    details = ", ".join(filter(None, (POS_NAMES.get(pos or ""), sense)))
+    label = f"{word} ({details})" if details else word
+    return label if label.isprintable() else repr(label)  # a terminal would obey control characters

@@ -1,0 +1,52 @@
+"""Which sentences an export holds, and which notes of earlier exports it takes back."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import polars as pl
+
+from speakeasy_batch.bank import Bank
+from speakeasy_batch.export.where import Where
+
+_REJECTED = pl.col("status") == "rejected"
+_SLOT = ["entry_id", "slot"]
+_SET_BY_REJECTING = (("status", "position"), ("status", "position", "revision", "reviewer", "reason"))
+
+
+class Selection:
+    def __init__(self, bank: Bank, where: str | None) -> None:
+        self._bank = bank
+        self._where = Where(where, bank.sentences.columns)
+        standing = bank.sentences.filter(~_REJECTED)
+        self.sentences = standing.filter(self._where.holds(standing))
+
+    @cached_property
+    def rejected(self) -> pl.DataFrame:
+        """The rejected sentences that the condition may once have let through."""
+        rows = self._bank.sentences.filter(_REJECTED)
+        by_reviewer, by_anyone = (self._where.could_hold(rows, rows[names].schema) for names in _SET_BY_REJECTING)
+        return rows.filter(by_reviewer | by_anyone)
+
+    def entries_left_out(self) -> pl.DataFrame:
+        """The entries that the condition allows, but of which no sentence is selected."""
+        return self._entries.filter(~pl.col("retired")).join(
+            self.sentences, on="entry_id", how="anti", maintain_order="left"
+        )
+
+    def withdrawn(self, key: Sequence[str]) -> pl.DataFrame:
+        """The notes, by `key`, that may show a learner a sentence that is gone, and that this export does not fill.
+
+        The bank keeps no record of exports, so this asks what the same condition could have exported before.
+        """
+        unchanged = self._bank.sentences.filter(~pl.col("edited"))
+        # Replaced, retired or edited: of what stood there, only the entry is known.
+        forgotten = self._bank.slots.join(unchanged, on=_SLOT, how="anti").join(self._entries, "entry_id", "semi")
+        stale = pl.concat([self.rejected.select(*key, "word"), forgotten.select(*key, "word")])
+        return stale.unique(key).join(self.sentences, on=key, how="anti").sort("word", *key)
+
+    @cached_property
+    def _entries(self) -> pl.DataFrame:
+        words = self._bank.words
+        schema = self._bank.sentences.schema
+        of_a_sentence = pl.Schema({name: kind for name, kind in schema.items() if name not in words.columns})
+        return words.filter(self._where.could_hold(words, of_a_sentence))

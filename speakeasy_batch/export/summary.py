@@ -1,0 +1,38 @@
+"""What an export did."""
+
+from dataclasses import dataclass
+
+MAX_NAMED = 100
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExportSummary:
+    file: str
+    unit: str  # "note", "card" or "row"
+    written: int  # not counting the withdrawn notes
+    sentences: int
+    withdrawn: int
+    rejected: int  # sentences left out because a review rejected them
+    without_card: list[str]  # entries, such as "book (verb)"
+
+    def lines(self) -> list[str]:
+        """The summary as the command prints it."""
+        made_of = f" with {_counted(self.sentences, 'sentence')}" if self.sentences != self.written else ""
+        lines = [f"Wrote {_counted(self.written, self.unit)}{made_of} to {self.file}."]
+        if self.rejected:
+            lines.append(f"Left out {_counted(self.rejected, 'rejected sentence')}.")
+        if self.withdrawn:
+            lines.append(
+                f"Added {_counted(self.withdrawn, 'note')} tagged withdrawn, to overwrite what learners may have. "
+                "For new learners, --no-withdrawn leaves such notes out."
+            )
+        if self.without_card:
+            entries = _counted(len(self.without_card), "entry has", "entries have")
+            more = len(self.without_card) - MAX_NAMED
+            names = ", ".join(self.without_card[:MAX_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+            lines.append(f"{entries} no {'row' if self.unit == 'row' else 'card'}: {names}.")
+        return lines
+
+
+def _counted(count: int, one: str, several: str = "") -> str:
+    return f"{count:,} {one if count == 1 else several or one + 's'}"
