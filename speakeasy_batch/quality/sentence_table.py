@@ -1,0 +1,95 @@
+"""Anyone's table of words and sentences, as rows to assess."""
+
+import io
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+import polars as pl
+
+from speakeasy_batch.errors import InputError
+from speakeasy_batch.storage import Location, open_location, read_bytes, redact
+from speakeasy_batch.tables import Table, read_table
+from speakeasy_batch.words.columns import choose_columns, named_column
+from speakeasy_batch.words.entry import Entry
+from speakeasy_batch.words.headwords import plain_text, read_headword
+from speakeasy_batch.words.labels import normalise_level, parts_of_speech
+from speakeasy_batch.words.rows import MAX_CHARACTERS, Tally
+
+_NEEDED = ("word", "sentence")
+_OPTIONAL = ("pos", "cefr", "sense")
+
+
+@dataclass(frozen=True)
+class SentenceTable:
+    frame: pl.DataFrame  # the user's own columns
+    rows: list[tuple[Entry, str]]  # one for each row of the frame; an empty cell is ""
+    notes: list[str]
+
+
+def read_sentence_table(location: Location, columns: Mapping[str, str], sheet: str | None) -> SentenceTable:
+    choices = dict(zip(_NEEDED, _NEEDED, strict=True)) | dict(columns)
+    for role in choices.keys() - {*_NEEDED, *_OPTIONAL}:
+        raise InputError(f"--column cannot set {role!r}. Choose from {', '.join(_NEEDED + _OPTIONAL)}.")
+    table = read_table(location, header_names={*_OPTIONAL, *filter(None, choices.values())}, sheet=sheet)
+    notes, tally = list(table.notes), Tally()
+    try:
+        roles = _roles(table.frame, choices, notes)
+    except InputError as error:
+        raise InputError(f"{redact(location)}: {error}") from error
+
+    cells = table.frame.select(**{role: table.frame[column] for role, column in roles.items()}).iter_rows(named=True)
+    rows = {
+        number: (_entry(row, f"row {number}", tally), row["sentence"] or "")
+        for number, row in zip(table.row_numbers, cells, strict=True)
+    }
+    notes = [f"{redact(location)}: {note}" for note in notes + tally.lines()]
+    if PurePosixPath(open_location(location)[1]).suffix.lower() == ".parquet":
+        return _as_stored(location, table, roles["sentence"], rows, notes)
+    return SentenceTable(table.frame, list(rows.values()), notes)
+
+
+def _roles(frame: pl.DataFrame, choices: Mapping[str, str], notes: list[str]) -> dict[str, str]:
+    if not frame.columns:
+        raise InputError("the table is empty. It needs the columns word and sentence.")
+    missing = {role: name or role for role, name in choices.items() if not named_column(frame, name)}
+    if missing := {role: name for role, name in missing.items() if choices[role] or role in _NEEDED}:
+        raise InputError(
+            f"there is no column {' or '.join(map(repr, missing.values()))}. "
+            f"Its columns are: {', '.join(map(repr, frame.columns))}. Choose with --column {next(iter(missing))}=NAME."
+        )
+    if frame.is_empty():
+        raise InputError("the table has no rows under its header.")
+    return choose_columns(frame, {**choices, "rank": ""}, notes)
+
+
+def _entry(cells: Mapping[str, str | None], place: str, tally: Tally) -> Entry:
+    word, label, level = cells["word"] or "", cells.get("pos"), cells.get("cefr")
+    if not plain_text(word) or len(word) > MAX_CHARACTERS:
+        return Entry(plain_text(word))
+    headword = read_headword(word, may_be_verb=not label or "VERB" in parts_of_speech(label))
+    label = label or headword.pos
+    tags = parts_of_speech(label, headword.word) if label else [None]
+    if len(tags) != 1:
+        tally.add("not one known part of speech, so not checked", f"{place} {label!r}")
+    if level and not normalise_level(level):
+        tally.add("unknown level, not used", f"{place} {level!r}")
+    return Entry(
+        headword.word,
+        tags[0] if len(tags) == 1 else None,
+        normalise_level(level),
+        sense=cells.get("sense") or headword.sense,
+        variants=headword.variants,
+    )
+
+
+def _as_stored(
+    location: Location, table: Table, sentence_column: str, rows: Mapping[int, tuple[Entry, str]], notes: list[str]
+) -> SentenceTable:
+    """Parquet keeps its columns' types, and even its rows of nulls."""
+    stored = pl.read_parquet(io.BytesIO(read_bytes(location)))
+    every_row = [rows.get(number, (Entry(""), "")) for number in range(1, stored.height + 1)]
+    # Spans count characters of the trimmed sentence.
+    name = stored.columns[table.frame.get_column_index(sentence_column)]
+    trimmed = pl.Series(name, [sentence or None for _, sentence in every_row], dtype=pl.String)
+    return SentenceTable(stored.with_columns(trimmed), every_row, notes)

@@ -1,0 +1,48 @@
+"""A team's own list of words and phrases that no sentence may hold."""
+
+import re
+from pathlib import Path
+
+from speakeasy_batch.errors import InputError
+from speakeasy_batch.storage import redact
+from speakeasy_batch.tables import Grid, name_key, read_grid
+from speakeasy_batch.words.headwords import plain_text
+
+MAX_ITEMS = 100_000
+MAX_CHARACTERS = 100
+
+_HEADERS = ("word", "words", "term", "terms", "phrase", "blocklist", "blocked", "blocked words", "banned words")
+_WILDCARD = re.compile(r"^\*\w|\w\*$")
+
+
+def read_blocklist(location: str | Path) -> tuple[str, ...]:
+    """The items, sorted and in lower case, so that saving the list another way changes no setting of a bank."""
+    grid = read_grid(location, header_names=_HEADERS)
+    try:
+        return _items(_cells(grid))
+    except InputError as error:
+        raise InputError(f"{redact(location)}: {error}") from error
+
+
+def _cells(grid: Grid) -> list[str]:
+    frame = grid.table(grid.find_header(_HEADERS)).frame
+    named = [column for column in frame.columns if name_key(column) in map(name_key, _HEADERS)]
+    rows = [row for row in frame.select(named or frame.columns).rows() if not (row[0] or "").startswith("#")]
+    # A second column may hold more words, or the reasons for the first.
+    if not named and len(rows) > 1 and any(any(row[1:]) for row in rows):
+        raise InputError("cannot tell which column to block. Write one word a line, or give its column the name word.")
+    return [cell for row in rows for cell in row if cell]
+
+
+def _items(cells: list[str]) -> tuple[str, ...]:
+    items = sorted({plain_text(item).lower() for cell in cells for item in re.split(r"[,;\n]", cell)} - {""})
+    if not items:
+        raise InputError("the blocklist has no words")
+    if len(items) > MAX_ITEMS:
+        raise InputError(f"a blocklist may have at most {MAX_ITEMS:,} items")
+    for item in items:
+        if len(item) > MAX_CHARACTERS:
+            raise InputError(f"{item[:30]!r}... is longer than {MAX_CHARACTERS} characters. Write one word a line.")
+        if _WILDCARD.search(item):
+            raise InputError(f"{item!r} would block nothing: a blocklist has no wildcards. List each form.")
+    return tuple(items)
