@@ -13,9 +13,9 @@ from speakeasy_batch.errors import InputError
 
 Location = str | Path
 
-# A secret may hold slashes, so general URL parsers take part of it for the path.
+# A secret may hold slashes and at signs, so general URL parsers take part of it for the path.
 _URI = re.compile(
-    r"(?P<scheme>[a-z][a-z0-9+.-]+)://(?:(?P<user>[^/:@?]*):(?P<secret>[^@?]*)@)?"
+    r"(?P<scheme>[a-z][a-z0-9+.-]+)://(?:(?P<user>[^/:@?]*):(?P<secret>[^?]*)@)?"
     r"(?P<host>[^/?]*)(?P<path>[^?]*)(?P<query>\?.*)?",
     re.IGNORECASE | re.DOTALL,
 )

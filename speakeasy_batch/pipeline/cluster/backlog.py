@@ -12,7 +12,7 @@ from speakeasy_batch.progress import say
 SHARD_TRIES = 3  # whole, since splitting a shard changes its batches
 ENTRY_TRIES = 2
 FREE_NODE_LOSSES = 10  # a lost node is seldom the shard's doing
-MAX_FAILED_IN_A_ROW = 20  # entries; past this the fault is not theirs
+MAX_FAILED_IN_A_ROW = 20  # entries, of more than one shard; past this the fault is not theirs
 
 
 class Fault(Enum):
@@ -40,7 +40,7 @@ class Backlog:
         self._waiting = deque(Piece(number, 0, shard, SHARD_TRIES) for number, shard in enumerate(shards))
         self._outcomes: dict[int, dict[int, Outcome]] = {}  # of unfinished shards, by the task's place
         self._largest_piece = max(map(len, shards), default=0)
-        self._failed_in_a_row = 0
+        self._failed_in_a_row: list[int] = []  # the shard of each such entry
         self.finished: deque[tuple[Shard, list[Outcome]]] = deque()
 
     def __len__(self) -> int:
@@ -52,7 +52,7 @@ class Backlog:
         return self._waiting.popleft()
 
     def succeed(self, piece: Piece, outcomes: list[Outcome]) -> None:
-        self._failed_in_a_row = 0
+        self._failed_in_a_row.clear()
         self._record(piece, outcomes)
 
     def fail(self, piece: Piece, fault: Fault, reason: str) -> None:
@@ -80,9 +80,12 @@ class Backlog:
 
     def _give_up(self, piece: Piece, reason: str) -> None:
         entry = piece.tasks[0].entry
-        self._failed_in_a_row += 1
-        if self._failed_in_a_row >= MAX_FAILED_IN_A_ROW:
-            raise SpeakeasyError(f"{MAX_FAILED_IN_A_ROW} entries in a row failed, so the run stops. The last: {reason}")
+        self._failed_in_a_row.append(piece.shard)
+        count = len(self._failed_in_a_row)
+        if count >= MAX_FAILED_IN_A_ROW and len(set(self._failed_in_a_row)) > 1:
+            raise SpeakeasyError(f"{count} entries in a row failed, so the run stops. The last: {reason}")
+        if count == MAX_FAILED_IN_A_ROW // 2:
+            self._waiting.rotate()  # try the list's far end: this may be just a bad stretch
         say(f"Giving up on {entry.word!r}: {reason}")
         self._record(piece, [Outcome(entry.id, error=reason)])
 

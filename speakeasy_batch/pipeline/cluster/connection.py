@@ -9,11 +9,13 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 from urllib.parse import urlsplit
 
 import ray
 from ray._private import ray_constants
+from ray._private import worker as ray_worker
 from ray._raylet import AuthenticationTokenLoader
 
 from speakeasy_batch.errors import InputError, SpeakeasyError
@@ -33,15 +35,11 @@ def connect(address: str | None) -> Iterator[bool]:
     """Be connected to Ray within the block. Yields whether it is embedded: started here, on this machine alone."""
     if ray.is_initialized():  # the caller's own connection, and the caller's to close
         yield False
-    elif address == "local" or not (address or in_submitted_job()):
-        with _embedded():
-            yield True
-    else:
-        try:
-            _join(address or "auto")
-            yield False
-        finally:
-            ray.shutdown()
+        return
+    embedded = address == "local" or not (address or in_submitted_job())
+    # Whatever log_to_driver says, Ray prints a paragraph on standard output when a worker dies.
+    with _overridden(ray_worker, _worker_logs_enabled=False), _embedded() if embedded else _joined(address or "auto"):
+        yield embedded
 
 
 def live_nodes() -> list[Node]:
@@ -58,7 +56,8 @@ def live_nodes() -> list[Node]:
     ]
 
 
-def _join(address: str) -> None:
+@contextmanager
+def _joined(address: str) -> Iterator[None]:
     if address.lower().startswith(("http://", "https://")):
         raise InputError(
             f"{redact(address)} is a dashboard's address, which is for `ray job submit`. --address takes auto, "
@@ -70,6 +69,10 @@ def _join(address: str) -> None:
         ray.init(address=address, **_QUIET)
     except (OSError, ValueError, RuntimeError) as error:
         raise InputError(f"Cannot join the Ray cluster at {redact(address)}: {error}") from error
+    try:
+        yield
+    finally:
+        ray.shutdown()
 
 
 def _knock(address: str) -> None:
@@ -87,9 +90,7 @@ def _embedded() -> Iterator[None]:
         # Unless this file is in its home, Ray asks cloud metadata addresses where it is, even with usage stats off.
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")
         # Ray read these two when it was imported. The first binds to loopback; the second would upload the folder.
-        for name in ("ENABLE_RAY_CLUSTER", "RAY_ENABLE_UV_RUN_RUNTIME_ENV"):
-            stack.callback(setattr, ray_constants, name, getattr(ray_constants, name))
-            setattr(ray_constants, name, False)
+        stack.enter_context(_overridden(ray_constants, ENABLE_RAY_CLUSTER=False, RAY_ENABLE_UV_RUN_RUNTIME_ENV=False))
         # This cluster's token must not be mixed up with that of one joined before or after.
         AuthenticationTokenLoader.instance().reset_cache()
         stack.callback(AuthenticationTokenLoader.instance().reset_cache)
@@ -129,3 +130,13 @@ def _environment(variables: Mapping[str, str]) -> Iterator[None]:
         for name in variables:
             os.environ.pop(name, None)
         os.environ.update(before)
+
+
+@contextmanager
+def _overridden(module: ModuleType, **values: Any) -> Iterator[None]:
+    before = {name: getattr(module, name, None) for name in values}
+    vars(module).update(values)
+    try:
+        yield
+    finally:
+        vars(module).update(before)

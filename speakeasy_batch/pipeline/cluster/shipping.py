@@ -32,7 +32,7 @@ class Parcel:
 
     def unpack(self) -> Path:
         """Its place in this node's cache. The node's first actor fetches it."""
-        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "speakeasy-batch", "shipped")
+        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "speakeasy", "shipped")
         cache.mkdir(parents=True, exist_ok=True)
         folder, unfinished = cache / self.digest, cache / f"{self.digest}.unfinished"
         with filelock.FileLock(cache / f"{self.digest}.lock"):

@@ -47,7 +47,7 @@ class Demand:
 
 def can_grow(nodes: Sequence[Node]) -> bool:
     """Whether to expect more nodes. A head that takes no work itself is surely waiting for some."""
-    return any(node.autoscaled for node in nodes) or not any(node.cpus for node in nodes)
+    return any(node.autoscaled or not node.cpus for node in nodes)
 
 
 def choose_demand(

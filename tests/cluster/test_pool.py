@@ -1,0 +1,148 @@
+"""The driver on a real Ray with three logical cores and two logical GPUs."""
+
+import json
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+import ray
+
+from speakeasy_batch.corpus.index import INDEX_FILES, MANIFEST
+from speakeasy_batch.errors import InputError, SpeakeasyError
+from speakeasy_batch.pipeline.cluster import shipping
+from speakeasy_batch.pipeline.cluster_options import ClusterOptions
+from speakeasy_batch.pipeline.driver import run_shards
+from speakeasy_batch.settings import Settings
+from tests.support.faulty_worker import FaultyWorker, expected_outcomes, shards_of
+from tests.support.private_ray import private_ray
+
+
+@pytest.fixture(scope="module", autouse=True)
+def cluster(tmp_path_factory):
+    with private_ray(tmp_path_factory.mktemp("cache"), CPU=3, GPU=2) as joining:
+        yield joining
+
+
+@pytest.fixture
+def worker(tmp_path):
+    return FaultyWorker(tmp_path)
+
+
+def run(shards, worker, settings=None, **options):
+    """The outcomes in the shards' order, having checked that each shard came back once."""
+    options = ClusterOptions(**{"gpus_per_worker": 0, "start_timeout": 120} | options)
+    finished = list(run_shards(shards, settings or Settings(), options, worker))
+    finished.sort(key=lambda pair: shards.index(pair[0]))
+    assert [shard for shard, _ in finished] == shards
+    return [outcomes for _, outcomes in finished]
+
+
+def test_each_actor_gets_its_own_gpu_and_loads_once(worker, capsys):
+    shards = shards_of("meet-2 a", "meet-2 b", "c", "d", "e", "f")
+    assert run(shards, worker, gpus_per_worker=None, workers=5) == list(map(expected_outcomes, shards))
+    assert sorted((load["device"], load["gpus"]) for load in worker.events("load")) == [
+        ("cuda:0", "0"),
+        ("cuda:0", "1"),
+    ]
+    assert "room for 2 of the 5 workers" in capsys.readouterr().err
+
+
+def test_actors_can_share_a_gpu(worker):
+    run(shards_of("meet-3 a", "meet-3 b", "meet-3 c"), worker, gpus_per_worker=0.5)
+    assert sorted(load["gpus"] for load in worker.events("load")) in (["0", "0", "1"], ["0", "1", "1"])
+
+
+def test_a_lone_cpu_actor_takes_all_cores_and_stops_when_the_caller_does(worker):
+    results = run_shards(shards_of("a", "stick"), Settings(), ClusterOptions(workers=1, gpus_per_worker=0), worker)
+    next(results)
+    [load] = worker.events("load")
+    assert (load["device"], load["threads"]) == ("cpu", 3)
+    process = psutil.Process(load["pid"])
+    results.close()
+    assert not psutil.wait_procs([process], timeout=60)[1]
+
+
+def test_work_starts_with_one_actor_and_another_joins_when_room_is_freed(worker):
+    other_job = ray.remote(num_gpus=1)(lambda: time.sleep(600)).remote()
+    while ray.available_resources().get("GPU") != 1:
+        time.sleep(0.1)
+    results = run_shards(shards_of("a", "meet-2 b", "meet-2 c"), Settings(), ClusterOptions(), worker)
+    assert next(results)[0] == shards_of("a")[0]
+    assert len(worker.events("load")) == 1
+    ray.cancel(other_job, force=True)
+    assert len(list(results)) == 2
+    assert len(worker.events("load")) == 2
+
+
+def test_passing_faults_change_no_sentence(worker, capsys):
+    shards = shards_of("a raise-once b", "c crash-once d", "e stick-once f", "g h")
+    assert run(shards, worker, workers=1, shard_timeout=4) == list(map(expected_outcomes, shards))
+    out, err = capsys.readouterr()
+    assert "process died" in err
+    assert "no answer in 4 seconds" in err
+    assert not out
+
+
+def test_an_entry_that_always_fails_is_isolated(worker):
+    outcomes = run(shards_of("a b raise c d", "crash", "e"), worker, workers=1)
+    assert [[(len(outcome.sentences), outcome.error) for outcome in shard] for shard in outcomes] == [
+        [(2, None), (2, None), (0, "ValueError: cannot do raise"), (2, None), (2, None)],
+        [(0, "the worker's process died")],
+        [(2, None)],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("error", "expected", "tries"),
+    [(InputError("bad vectors"), "^bad vectors$", 1), (KeyError("x"), "No worker could start: KeyError", 3)],
+)
+def test_a_worker_that_cannot_load_ends_the_run(worker, error, expected, tries):
+    def failing(*arguments):
+        worker(*arguments)
+        raise error
+
+    with pytest.raises(SpeakeasyError, match=expected) as caught:
+        run(shards_of("a"), failing)
+    assert isinstance(caught.value, InputError) == isinstance(error, InputError)
+    assert len(worker.events("load")) == tries
+
+
+def test_waiting_for_a_worker_is_bounded():
+    with pytest.raises(SpeakeasyError, match=r"No worker was ready after 0\.5 seconds"):
+        run(shards_of("a"), lambda *_: time.sleep(600), start_timeout=0.5)
+
+
+def test_files_on_the_driver_reach_the_workers(worker, tmp_path, monkeypatch):
+    monkeypatch.setattr(shipping, "CHUNK_BYTES", 7)
+    monkeypatch.chdir(tmp_path)
+    files = {
+        "adapter/adapter_config.json": json.dumps({"base_model_name_or_path": str(tmp_path / "base"), "r": 4}),
+        "adapter/adapter_model.safetensors": "adapter weights",
+        "adapter/checkpoints/optimizer.pt": "not needed",
+        "base/config.json": "{}",
+        "base/model.safetensors": "base weights",
+        "glove.txt": "cat 0.5 0.25\n",
+        "corpus/train.parquet": "not needed",
+        **{f"corpus/{name}": "" for name in (MANIFEST, *INDEX_FILES)},
+    }
+    for name, text in files.items():
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(text)
+
+    def recording(settings, *arguments):
+        (tmp_path / "seen.json").write_text(json.dumps(settings.as_dict()))
+        return worker(settings, *arguments)
+
+    run(shards_of("a"), recording, Settings(model="adapter", vectors=f"file://{tmp_path}/glove.txt", corpus="corpus"))
+    seen = json.loads(Path("seen.json").read_text())
+    model, vectors, corpus = (Path(seen[name]) for name in ("model", "vectors", "corpus"))
+    config = json.loads((model / "adapter_config.json").read_text())
+    base = Path(config["base_model_name_or_path"])
+    assert all("shipped" in path.parts for path in (model, vectors, corpus, base))
+    assert (model / "adapter_model.safetensors").read_text() == "adapter weights"
+    assert ((base / "model.safetensors").read_text(), config["r"]) == ("base weights", 4)
+    assert (vectors.name, vectors.read_text()) == ("glove.txt", files["glove.txt"])
+    assert {path.name for path in corpus.iterdir()} == {MANIFEST, *INDEX_FILES}
+    assert not (model / "checkpoints").exists()
+    assert seen["sbert_model"] == Settings().sbert_model

@@ -1,0 +1,68 @@
+import pytest
+
+from speakeasy_batch.errors import InputError
+from speakeasy_batch.pipeline.cluster.sizing import Demand, Node, actors_wanted, choose_demand
+from speakeasy_batch.pipeline.cluster_options import ClusterOptions
+
+GIB = 2**30
+LAPTOP = Node("laptop", cpus=8, memory=10 * GIB)
+BARE_HEAD = Node("head", cpus=0, memory=10 * GIB)
+GPU_NODE = Node("gpu", cpus=16, gpus=2, memory=50 * GIB)
+
+
+def choose(nodes, *, memory=GIB, shards=1000, embedded=False, **options):
+    return choose_demand(nodes, ClusterOptions(**options), memory=memory, shards=shards, embedded=embedded)
+
+
+@pytest.mark.parametrize(
+    ("case", "threads", "room"),
+    [
+        ({}, 1, 8),
+        ({"memory": 3 * GIB}, 2, 3),
+        ({"shards": 2}, 4, 2),
+        ({"workers": 1}, 8, 1),
+        ({"workers": 20}, 1, 8),
+        ({"memory": 20 * GIB}, 8, 1),
+    ],
+)
+def test_cores_are_divided_among_the_actors_that_fit(case, threads, room):
+    demand = choose([LAPTOP], embedded=True, **case)
+    assert (demand.cpus, demand.gpus, demand.room([LAPTOP])) == (threads, 0, room)
+
+
+@pytest.mark.parametrize(("share", "room"), [(None, 2), (0.5, 4), (0.4, 4), (0.2, 10), (0.01, 16), (0, 24)])
+def test_gpus_are_used_where_there_are_some(share, room):
+    nodes = [LAPTOP, GPU_NODE]
+    assert choose(nodes, gpus_per_worker=share).room(nodes) == room
+
+
+@pytest.mark.parametrize(
+    ("case", "message"),
+    [
+        ({"gpus_per_worker": 1, "embedded": True}, "This machine has no room.*1 GPU"),
+        ({"gpus_per_worker": 1}, "The cluster has no room.*1 GPU"),
+        ({"memory": 20 * GIB}, "The cluster has no room.*20.0 GiB"),
+    ],
+)
+def test_what_can_never_be_given_is_refused(case, message):
+    with pytest.raises(InputError, match=message):
+        choose([LAPTOP], **case)
+
+
+def test_a_cluster_that_can_grow_is_asked_for_more_than_it_has():
+    demand = choose([BARE_HEAD])
+    assert demand == Demand(gpus=1)
+    assert choose([Node("head", cpus=4, autoscaled=True)], gpus_per_worker=1) == demand
+    assert actors_wanted(demand, [BARE_HEAD], ClusterOptions()) == 8
+    assert actors_wanted(demand, [BARE_HEAD, GPU_NODE], ClusterOptions()) == 10
+    assert actors_wanted(demand, [BARE_HEAD], ClusterOptions(workers=3)) == 3
+    assert actors_wanted(demand, [LAPTOP, GPU_NODE], ClusterOptions()) == 2
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"workers": 0}, {"gpus_per_worker": 2}, {"gpus_per_worker": float("nan")}, {"shard_timeout": 0}],
+)
+def test_bad_options_are_refused(options):
+    with pytest.raises(InputError, match=next(iter(options)).replace("_", "-")):
+        ClusterOptions(**options)
