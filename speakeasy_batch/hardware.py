@@ -2,6 +2,8 @@
 
 import torch
 
+from speakeasy_batch.errors import InputError
+
 
 def has_fast_bfloat16(device: torch.device) -> bool:
     """Without instructions for it, bfloat16 is several times slower than float32."""
@@ -11,10 +13,24 @@ def has_fast_bfloat16(device: torch.device) -> bool:
 
 
 def has_vnni() -> bool:
-    """Whether the CPU multiplies 8-bit integers straight into 32-bit sums."""
-    capabilities = torch.cpu.get_capabilities()
-    return bool(capabilities.get("avx512_vnni") or capabilities.get("avx_vnni"))
+    """Whether the int8 kernels multiply straight into 32-bit sums, which cannot overflow."""
+    return bool(torch.cpu.get_capabilities().get("avx512_vnni"))
+
+
+def has_int8(device: torch.device) -> bool:
+    return device.type == "cpu" and "fbgemm" in torch.backends.quantized.supported_engines
 
 
 def default_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def choose_precision(asked: str, device: torch.device) -> str:
+    """The generator's number type: what was asked for, or the device's quickest for `auto`."""
+    if asked == "int8" and not has_int8(device):
+        raise InputError("Precision int8 needs an x86 CPU. Use auto.")
+    if asked != "auto":
+        return asked
+    if device.type == "cuda":
+        return "bfloat16" if has_fast_bfloat16(device) else "float16"
+    return "int8" if has_int8(device) else "float32"

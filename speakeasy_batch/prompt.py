@@ -40,6 +40,11 @@ class PromptFormat:
     name: FormatName
     tokenizer: Any
 
+    @property
+    def start_token(self) -> int:
+        start = self.tokenizer.bos_token_id
+        return int(self.tokenizer.eos_token_id if start is None else start)
+
     def prompt(self, entry: Entry) -> list[int]:
         """Everything before the sentence."""
         if self.name == "chat":
@@ -48,8 +53,7 @@ class PromptFormat:
         text = f" {entry.word}:" if self.name == "thesis" else f" {_describe(entry)}. Example:"
         if self.name == "examples":
             text = "".join(f" {_describe(shown)}. Example: {sentence}\n" for shown, sentence in _EXAMPLES) + text
-        start = self.tokenizer.bos_token_id
-        return [self.tokenizer.eos_token_id if start is None else start, *self.encode(text)]
+        return [self.start_token, *self.encode(text)]
 
     def completion(self, sentence: str) -> list[int]:
         """What a model should write after the prompt, with the end token."""

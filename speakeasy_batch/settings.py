@@ -55,11 +55,13 @@ class Settings:
     top_k: int = 0
     top_p: float = 1.0
 
-    candidates: int = 4  # drawn in a round for each sentence still wanted
+    candidates: int = 2  # drawn in a round for each sentence still wanted
     rounds: int = 6
     push: bool = True  # whether later rounds raise lambda, and the last one inserts the word
 
     ranking: bool = True
+    quality_target: float = 0.6  # a sentence below it counts as still wanted ...
+    quality_rounds: int = 2  # ... for this many rounds in all
     gates: tuple[str, ...] = GATES
     blocklist: tuple[str, ...] = ()  # the words themselves, so that a bank's record is complete
     inflect: bool = False
@@ -68,7 +70,7 @@ class Settings:
 
     precision: str = "auto"
     batch_size: int = 0  # rows decoded together; 0 to size it by the model and device
-    shard_size: int = 16
+    shard_size: int = 10
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -118,6 +120,8 @@ _RANGES: dict[str, tuple[float, float]] = {
     "top_p": (0.01, 1),
     "candidates": (1, 256),
     "rounds": (1, 50),
+    "quality_target": (0, 1),
+    "quality_rounds": (1, 50),
     "level_steering": (0, 20),
     "batch_size": (0, 65_536),
     "shard_size": (1, 10_000),
@@ -147,7 +151,7 @@ _THESIS: dict[str, Any] = {
 _THESIS_K2T = _THESIS | {"typical_p": 1.0, "top_k": 75, "top_p": 0.75}
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
-    "best": {"candidates": 12, "shard_size": 8},
+    "best": {"candidates": 4, "quality_target": 0.8, "quality_rounds": 3, "rounds": 7, "shard_size": 8},
     "thesis": _THESIS,
     "thesis-k2t": _THESIS_K2T,
     "thesis-finetune": _THESIS_K2T | {"temperature": 0.5, "k2t_lambda": 0.0, "push": False},

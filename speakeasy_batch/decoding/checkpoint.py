@@ -1,0 +1,82 @@
+"""A model's weights, read one tensor at a time with its LoRA adapter merged in."""
+
+import json
+import math
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import load_file
+from torch import Tensor
+from transformers.utils import cached_file
+
+from speakeasy_batch.errors import InputError
+from speakeasy_batch.models import ADAPTER_CONFIG, supported_config
+
+_WRAPPERS = ("base_model.model.", "transformer.", "model.")
+
+
+class Checkpoint:
+    """Only the tensor in hand is in memory, so a model never has to fit in float32."""
+
+    def __init__(self, base: str, adapter: Path | None = None) -> None:
+        self.config = supported_config(base)
+        self._places: dict[str, tuple[str, str]] = {}
+        try:
+            for path in _weight_files(base):
+                with safe_open(path, "pt") as file:
+                    self._places |= {_plain(key): (path, key) for key in file.keys()}  # noqa: SIM118
+            self._lora, self._lora_scale = _read_lora(adapter) if adapter else ({}, 0.0)
+        except (OSError, ValueError, KeyError, SafetensorError) as error:
+            raise InputError(f"Cannot load the model {adapter or base}: {str(error).splitlines()[0]}") from error
+        if any(f"{name.partition('.lora_')[0]}.weight" not in self._places for name in self._lora):
+            raise InputError(f"The adapter {adapter} does not fit its base model, {base}.")
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._places
+
+    def stored(self, name: str) -> Tensor:
+        """A tensor in the file's own number type."""
+        if name not in self._places:
+            raise InputError(f"The model's weights lack {name}.")
+        path, key = self._places[name]
+        with safe_open(path, "pt") as file:
+            return file.get_tensor(key).clone()
+
+    def bias(self, layer: str) -> Tensor | None:
+        return self.stored(f"{layer}.bias").float() if f"{layer}.bias" in self else None
+
+    def matrix(self, layer: str) -> Tensor:
+        """A linear layer's float32 weight, [outputs, inputs]."""
+        weight = self.stored(f"{layer}.weight").float()
+        if self.config.model_type == "gpt2" and layer.startswith("h."):
+            weight = weight.T.contiguous()
+        if (down := self._lora.get(f"{layer}.lora_A.weight")) is not None:
+            weight.addmm_(self._lora[f"{layer}.lora_B.weight"], down, alpha=self._lora_scale)
+        return weight
+
+
+def _plain(name: str) -> str:
+    for wrapper in _WRAPPERS:
+        name = name.removeprefix(wrapper)
+    return name
+
+
+def _weight_files(base: str) -> list[str]:
+    if whole := cached_file(base, "model.safetensors", _raise_exceptions_for_missing_entries=False):
+        return [whole]
+    index = cached_file(base, "model.safetensors.index.json", _raise_exceptions_for_missing_entries=False)
+    if not index:
+        raise OSError("it has no safetensors weights.")
+    names = set(json.loads(Path(index).read_text(encoding="utf-8"))["weight_map"].values())
+    return [cached_file(base, name) for name in sorted(names)]
+
+
+def _read_lora(adapter: Path) -> tuple[dict[str, Tensor], float]:
+    config = json.loads((adapter / ADAPTER_CONFIG).read_text(encoding="utf-8"))
+    tensors = load_file(adapter / "adapter_model.safetensors")
+    is_plain = all(name.endswith((".lora_A.weight", ".lora_B.weight")) for name in tensors)
+    if not is_plain or config.get("rank_pattern") or config.get("alpha_pattern"):
+        raise ValueError("only plain LoRA adapters are supported. Merge this one into its base model first.")
+    scale = config["lora_alpha"] / (math.sqrt(config["r"]) if config.get("use_rslora") else config["r"])
+    return {_plain(name): tensor.to(torch.float32) for name, tensor in tensors.items()}, scale

@@ -1,0 +1,40 @@
+"""A `--model` value, loaded: its weights, tokenizer and prompt format."""
+
+from dataclasses import dataclass
+from typing import Any, cast
+
+import torch
+from transformers import AutoTokenizer
+
+from speakeasy_batch.decoding.checkpoint import Checkpoint
+from speakeasy_batch.decoding.transformer import Transformer
+from speakeasy_batch.errors import InputError
+from speakeasy_batch.hardware import choose_precision
+from speakeasy_batch.models import ModelSource, resolve_model
+from speakeasy_batch.prompt import FormatName, PromptFormat
+
+
+@dataclass(frozen=True)
+class LanguageModel:
+    transformer: Transformer
+    prompts: PromptFormat
+
+    @classmethod
+    def load(cls, name: str, precision: str, device: torch.device, prompt: str = "auto") -> "LanguageModel":
+        source = resolve_model(name)
+        checkpoint = Checkpoint(source.base, source.adapter)
+        return cls(Transformer(checkpoint, choose_precision(precision, device), device), prompt_format(source, prompt))
+
+
+def prompt_format(source: ModelSource, asked: str) -> PromptFormat:
+    """The format asked for; else the one that the model was trained in; else one that shows it examples."""
+    try:
+        tokenizer: Any = AutoTokenizer.from_pretrained(source.base)
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot load the tokenizer of {source.base}: {str(error).splitlines()[0]}") from error
+    if not tokenizer.encode("a", add_special_tokens=False):
+        raise InputError(f"The model {source.base} has no tokenizer files.")
+    if asked == "chat" and not tokenizer.chat_template:
+        raise InputError(f"{source.base} has no chat template. Use another prompt format.")
+    own = source.prompt or ("chat" if tokenizer.chat_template else "examples")
+    return PromptFormat(own if asked == "auto" else cast(FormatName, asked), tokenizer)

@@ -1,0 +1,83 @@
+"""Entries in, drafts out: turns an entry into what the decoder takes."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from speakeasy_batch.decoding.k2t import Keyword, Route
+from speakeasy_batch.decoding.loop import Decoder, Decoding, Draft, Request
+from speakeasy_batch.decoding.sampling import Sampling
+from speakeasy_batch.decoding.vocabulary import Vocabulary
+from speakeasy_batch.language_model import LanguageModel
+from speakeasy_batch.pipeline.vectors import file_vectors, model_vectors
+from speakeasy_batch.quality.level import word_level
+from speakeasy_batch.settings import Settings
+from speakeasy_batch.words.entry import LEVELS, Entry
+from speakeasy_batch.words.forms import surface_forms
+from speakeasy_batch.words.matching import find_spans
+from speakeasy_batch.words.phrasal import is_separable
+
+MAX_FORMS = 16
+
+
+@dataclass(frozen=True)
+class Draw:
+    """Some candidates for an entry."""
+
+    entry: Entry
+    count: int
+    key: str = ""  # tells this draw's random numbers from those of the entry's other draws
+    push: float = 1.0
+    insert: bool = False
+
+
+class Generator:
+    def __init__(self, model: LanguageModel, settings: Settings, *, keep_readings: bool = False) -> None:
+        self._settings, self._prompts = settings, model.prompts
+        transformer = model.transformer
+        vocabulary = Vocabulary(model.prompts.tokenizer, len(transformer.embeddings), transformer.device)
+        if settings.vectors:
+            self._vectors = file_vectors(settings.vectors, vocabulary.pieces)
+        else:
+            self._vectors = model_vectors(transformer.embeddings, model.prompts.encode)
+        sampling = Sampling(settings.temperature, settings.typical_p, settings.top_k, settings.top_p)
+        options = Decoding(sampling, settings.k2t_lambda, settings.k2t_growth, settings.max_tokens, keep_readings)
+        self.decoder = Decoder(transformer, vocabulary, self._vectors.tokens, options, settings.batch_size)
+        biases = level_biases(vocabulary.pieces, settings.level_steering)
+        self._biases = {level: bias.to(transformer.device) for level, bias in biases.items()}
+
+    def draw(self, draws: Sequence[Draw]) -> list[list[Draft]]:
+        return self.decoder.decode([self._request(draw) for draw in draws])
+
+    def _request(self, draw: Draw) -> Request:
+        entry, settings = draw.entry, self._settings
+        keys = (f"{settings.seed}/{entry.id}/{draw.key}/{index}" for index in range(draw.count))
+        seeds = [int.from_bytes(hashlib.blake2b(key.encode(), digest_size=8).digest()) for key in keys]
+        bias = self._biases.get(settings.level or entry.cefr or "")
+        return Request(self._prompts.prompt(entry), self._keyword(entry), seeds, draw.push, draw.insert, bias)
+
+    def _keyword(self, entry: Entry) -> Keyword:
+        inflect, encode = self._settings.inflect, self._prompts.encode
+        forms = surface_forms(entry, inflect=inflect)[:MAX_FORMS]
+        routes = []
+        for form in forms:
+            words = tuple(form.split())
+            particle = len(encode(f" {words[0]}")) if is_separable(words, entry.pos) else 0
+            routes.append(Route(tuple(encode(f" {form}")), particle=particle))
+            opening = self._prompts.completion(form[:1].upper() + form[1:])[:-1]
+            routes.append(Route(tuple(opening), opens_sentence=True))
+        return Keyword(
+            self._vectors.of_word(forms[0]), tuple(routes), lambda text: bool(find_spans(text, entry, inflect=inflect))
+        )
+
+
+def level_biases(pieces: Sequence[str], strength: float) -> dict[str, Tensor]:
+    """For each level, a penalty on tokens that start a harder word. A capital may start a name, so it has none."""
+    if not strength:
+        return {}
+    starts_word = (piece[:1] == " " and piece[1:].isalpha() and piece.islower() for piece in pieces)
+    levels = torch.tensor([word_level(p[1:]) if starts else 1.0 for p, starts in zip(pieces, starts_word, strict=True)])
+    return {name: -strength * (levels - level).clamp(0, 3) for level, name in enumerate(LEVELS, start=1)}

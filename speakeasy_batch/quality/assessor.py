@@ -1,0 +1,154 @@
+"""All the gates and scores, for generated sentences and for anyone else's."""
+
+import math
+from collections import defaultdict, deque
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from statistics import fmean
+
+import torch
+
+from speakeasy_batch.corpus.embedding import Embedder
+from speakeasy_batch.corpus.index import BUILT_IN, CorpusIndex
+from speakeasy_batch.decoding.likelihood import read
+from speakeasy_batch.language_model import LanguageModel
+from speakeasy_batch.quality import ranking
+from speakeasy_batch.quality.assessment import Assessment
+from speakeasy_batch.quality.candidate import Candidate
+from speakeasy_batch.quality.gates import text_gate
+from speakeasy_batch.quality.level import level_name, sentence_level
+from speakeasy_batch.quality.masked import MaskedModel
+from speakeasy_batch.quality.selection import are_near_duplicates
+from speakeasy_batch.settings import MAX_SENTENCES_AN_ENTRY, Settings
+from speakeasy_batch.words.entry import Entry
+from speakeasy_batch.words.matching import find_spans
+from speakeasy_batch.words.tokens import split_words
+
+CHUNK = 512  # sentences whose states and similarities are in memory together
+
+
+class Assessor:
+    """Each model loads when it is first needed. The score columns are float32 whatever the generator's precision."""
+
+    def __init__(
+        self, settings: Settings, device: str = "cpu", threads: int | None = None, critic: LanguageModel | None = None
+    ) -> None:
+        if threads:
+            torch.set_num_threads(threads)
+        self._settings, self._device, self._given_critic = settings, torch.device(device), critic
+        self.corpus = CorpusIndex(Path(settings.corpus) if settings.corpus else BUILT_IN)
+
+    def assess(self, rows: Sequence[tuple[Entry, str]]) -> list[Assessment]:
+        """Every row's scores and the first gate that it fails, in order."""
+        candidates = [self.screen(entry, sentence) for entry, sentence in rows]
+        written = [candidate for candidate in candidates if candidate.entry.word.strip() and candidate.sentence.strip()]
+        for chunk in (written[start : start + CHUNK] for start in range(0, len(written), CHUNK)):
+            self.check_part_of_speech(chunk)
+            self.measure(chunk)
+        if "near_duplicate" in self._settings.gates:
+            _reject_near_duplicates(written)
+        return [candidate.assessment for candidate in candidates]
+
+    def screen(self, entry: Entry, sentence: str) -> Candidate:
+        """The checks that need no model."""
+        assessment = Assessment(sentence, n_words=len(split_words(sentence)))
+        if not entry.word.strip():
+            assessment.rejected = "empty_word"
+        elif not sentence.strip():
+            assessment.rejected = "empty_sentence"
+        else:
+            assessment.spans = find_spans(sentence, entry, inflect=self._settings.inflect)
+            assessment.rejected = self._text_verdict(entry, assessment)
+        return Candidate(entry, assessment)
+
+    def check_part_of_speech(self, candidates: Sequence[Candidate]) -> None:
+        standing = [candidate for candidate in candidates if candidate.entry.pos and not candidate.assessment.rejected]
+        if standing and "wrong_pos" in self._settings.gates:
+            rows = [(candidate.sentence, candidate.assessment.spans, candidate.entry.pos) for candidate in standing]
+            for candidate, is_wrong in zip(standing, self._masked.wrong_pos(rows), strict=True):
+                candidate.assessment.rejected = "wrong_pos" if is_wrong else None
+
+    def measure(self, candidates: Sequence[Candidate]) -> None:
+        """Fill in every score."""
+        if not candidates:
+            return
+        self.embed(candidates)
+        words = list(dict.fromkeys(candidate.entry.word for candidate in candidates))
+        word_vectors = dict(zip(words, self._embedder(words), strict=True))
+        vectors = torch.stack([torch.from_numpy(candidate.vector) for candidate in candidates])
+        nearest = (vectors @ torch.from_numpy(self.corpus.reference).T).amax(-1).tolist()
+        plain = self.plain_log_probs([candidate.sentence for candidate in candidates])
+        for candidate, similarity, log_probs in zip(candidates, nearest, plain, strict=True):
+            scored = candidate.assessment
+            scored.perplexity = math.exp(-fmean(log_probs))
+            scored.sbert_similarity = similarity
+            scored.keyword_similarity = float(word_vectors[candidate.entry.word] @ candidate.vector)
+            scored.sentence_cefr = level_name(sentence_level(scored.sentence, scored.spans))
+        if self._settings.ranking:
+            for candidate, evidence in zip(candidates, self.evidence(candidates, plain), strict=True):
+                candidate.assessment.quality = ranking.quality(evidence) if candidate.assessment.spans else 0.0
+                candidate.reading = None
+
+    def embed(self, candidates: Sequence[Candidate]) -> None:
+        if candidates:
+            for candidate, vector in zip(candidates, self._embedder([c.sentence for c in candidates]), strict=True):
+                candidate.vector = vector
+
+    def plain_log_probs(self, sentences: Sequence[str]) -> list[list[float]]:
+        """Each token's, under the perplexity model, after its start token."""
+        prompts = self._plain.prompts
+        texts = [([prompts.start_token], prompts.encode(sentence)) for sentence in sentences]
+        return [reading.log_probs for reading in read(self._plain.transformer, texts)]
+
+    def evidence(self, candidates: Sequence[Candidate], plain: list[list[float]]) -> list[ranking.Evidence]:
+        """What the ranker weighs."""
+        if unread := [candidate for candidate in candidates if candidate.reading is None]:
+            prompts = self._critic.prompts
+            texts = [(prompts.prompt(c.entry), prompts.completion(c.sentence.strip())) for c in unread]
+            for candidate, reading in zip(unread, read(self._critic.transformer, texts), strict=True):
+                candidate.reading = reading
+        guesses = self._masked.guess([(candidate.sentence, candidate.assessment.spans) for candidate in candidates])
+        return [
+            ranking.gather(c.assessment, self._settings.level or c.entry.cefr, guess, c.reading, sum(log_probs))
+            for c, guess, log_probs in zip(candidates, guesses, plain, strict=True)
+            if c.reading
+        ]
+
+    def _text_verdict(self, entry: Entry, assessment: Assessment) -> str | None:
+        settings, sentence = self._settings, assessment.sentence
+        if not assessment.spans:
+            return "missing_word"
+        if self.corpus.has_copy(sentence):
+            return "copy"
+        if failed := text_gate(sentence, entry, assessment.spans, gates=settings.gates, blocklist=settings.blocklist):
+            return failed
+        return "near_copy" if "near_copy" in settings.gates and self.corpus.has_near_copy(sentence) else None
+
+    @cached_property
+    def _embedder(self) -> Embedder:
+        return Embedder(self._device, model=self._settings.sbert_model)
+
+    @cached_property
+    def _plain(self) -> LanguageModel:
+        return LanguageModel.load(self._settings.perplexity_model, "float32", self._device)
+
+    @cached_property
+    def _masked(self) -> MaskedModel:
+        return MaskedModel(self._device, torch.float32)
+
+    @cached_property
+    def _critic(self) -> LanguageModel:
+        return self._given_critic or LanguageModel.load(ranking.CRITIC, self._settings.precision, self._device)
+
+
+def _reject_near_duplicates(candidates: Sequence[Candidate]) -> None:
+    # Each is compared with a bounded number of its entry's earlier rows, so that time stays linear.
+    earlier: dict[str, deque[Candidate]] = defaultdict(lambda: deque(maxlen=MAX_SENTENCES_AN_ENTRY))
+    for candidate in candidates:
+        if candidate.assessment.rejected:
+            continue
+        if any(are_near_duplicates(candidate, other) for other in earlier[candidate.entry.id]):
+            candidate.assessment.rejected = "near_duplicate"
+        else:
+            earlier[candidate.entry.id].append(candidate)

@@ -1,0 +1,22 @@
+"""A sentence on its way through the gates and scorers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from speakeasy_batch.decoding.likelihood import Reading
+from speakeasy_batch.quality.assessment import Assessment
+from speakeasy_batch.words.entry import Entry
+
+
+@dataclass(eq=False)
+class Candidate:
+    entry: Entry
+    assessment: Assessment
+    reading: Reading | None = None  # the critic's; it comes free when the critic wrote the sentence
+    vector: NDArray[np.float32] | None = None
+
+    @property
+    def sentence(self) -> str:
+        return self.assessment.sentence

@@ -1,0 +1,61 @@
+"""Choosing an entry's sentences: the best ones that are not alike."""
+
+from collections.abc import Sequence
+
+from speakeasy_batch.corpus.fingerprints import skeleton
+from speakeasy_batch.quality.candidate import Candidate
+from speakeasy_batch.words.tokens import split_words
+
+SAME_MEANING = 0.9  # SBERT cosine
+SAME_WORDS = 0.7  # shared words, as a share of all the words in either
+# Sentences with one word in common have a cosine near 0.5. Above that, likeness costs quality one for one.
+USUAL_LIKENESS = 0.6
+
+
+def are_near_duplicates(first: Candidate, second: Candidate) -> bool:
+    words, other_words = (set(skeleton(candidate.sentence).split()) for candidate in (first, second))
+    return len(words & other_words) >= SAME_WORDS * len(words | other_words) or _cosine(first, second) >= SAME_MEANING
+
+
+def select(
+    pool: Sequence[Candidate], kept: Sequence[Candidate], wanted: int, *, distinct: bool, new_openings: bool
+) -> tuple[list[Candidate], dict[Candidate, str]]:
+    """Up to `wanted` of the pool to stand beside `kept`, and why each of the others was passed over.
+
+    Sentences with no quality are taken in the pool's order.
+    """
+    chosen: list[Candidate] = []
+    passed_over: dict[Candidate, str] = {}
+    likeness = dict.fromkeys(pool, USUAL_LIKENESS)  # to the nearest one taken
+
+    def take(taken: Candidate) -> None:
+        for candidate in list(likeness):
+            likeness[candidate] = max(likeness[candidate], _cosine(candidate, taken))
+            if distinct and are_near_duplicates(candidate, taken):
+                passed_over[candidate] = "near_duplicate"
+            elif new_openings and _opening(candidate) == _opening(taken):
+                passed_over[candidate] = "same_opening"
+            else:
+                continue
+            del likeness[candidate]
+
+    def worth(candidate: Candidate) -> float:
+        quality = candidate.assessment.quality
+        return 0.0 if quality is None else quality - likeness[candidate]
+
+    for candidate in kept:
+        take(candidate)
+    while likeness and len(chosen) < wanted:
+        chosen.append(max(likeness, key=worth))
+        del likeness[chosen[-1]]
+        take(chosen[-1])
+    chosen.sort(key=lambda candidate: -(candidate.assessment.quality or 0))
+    return chosen, passed_over | dict.fromkeys(likeness, "outranked")
+
+
+def _opening(candidate: Candidate) -> list[str]:
+    return split_words(candidate.sentence.lower())[:2]
+
+
+def _cosine(first: Candidate, second: Candidate) -> float:
+    return 0.0 if first.vector is None or second.vector is None else float(first.vector @ second.vector)

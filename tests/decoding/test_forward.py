@@ -1,0 +1,88 @@
+"""The forward pass, cache and int8 layers against transformers and peft."""
+
+import pytest
+import torch
+from peft import LoraConfig, get_peft_model
+from transformers import AutoModelForCausalLM
+
+from speakeasy_batch.decoding.cache import LEAST_HELD_APART, Batch, Prefix
+from speakeasy_batch.decoding.checkpoint import Checkpoint
+from speakeasy_batch.decoding.likelihood import read
+from speakeasy_batch.decoding.linears import Int8Linear
+from speakeasy_batch.decoding.transformer import Transformer
+from speakeasy_batch.errors import InputError
+from speakeasy_batch.hardware import has_int8
+from tests.support.tiny_models import tiny_gpt2, tiny_llama
+
+CPU = torch.device("cpu")
+
+
+@pytest.fixture(scope="module", params=[tiny_gpt2, tiny_llama], ids=["gpt2", "llama"])
+def pair(request, tmp_path_factory):
+    """The reference and our model, with random gains, biases and adapter, so that none can be skipped unseen."""
+    folder = tmp_path_factory.mktemp("model")
+    base = request.param(folder / "base", tie_word_embeddings=request.param is tiny_gpt2)
+    torch.manual_seed(1)
+    reference = AutoModelForCausalLM.from_pretrained(base).requires_grad_(False)
+    for weight in reference.parameters():
+        weight += 0.2 * torch.randn_like(weight)
+    reference.save_pretrained(base, max_shard_size="4MB")
+    (base / "model.safetensors").unlink(missing_ok=True)
+    lora = LoraConfig(
+        r=4,
+        lora_alpha=2,
+        target_modules="all-linear",
+        init_lora_weights=False,
+        fan_in_fan_out=request.param is tiny_gpt2,
+    )
+    reference = get_peft_model(reference, lora).eval().requires_grad_(False)
+    reference.save_pretrained(folder / "adapter")
+    return reference, Transformer(Checkpoint(str(base), folder / "adapter"), "float32", CPU)
+
+
+def expected(reference, tokens):
+    return reference(input_ids=torch.tensor([tokens])).logits[0].log_softmax(-1)
+
+
+@pytest.mark.parametrize("shared", [0, 2, LEAST_HELD_APART + 3])
+@torch.inference_mode()
+def test_logits_match_with_mixed_prompts_while_rows_leave(pair, shared):
+    reference, model = pair
+    prefix, prompts, owners = list(range(40, 40 + shared)), [[5], [9, 300, 7, 11, 12], [21, 22]], [0, 0, 1, 2, 2]
+    batch = Batch(model, Prefix.read(model, prefix), prompts, owners, steps=4)
+    texts, logits = [prefix + prompts[owner] for owner in owners], batch.first_logits
+    for alive in ([1, 1, 1, 1, 1], [0, 1, 1, 0, 1], [1, 0, 1], [0, 1]):
+        for text, row in zip(texts, logits, strict=True):
+            torch.testing.assert_close(row.log_softmax(-1), expected(reference, text)[-1], atol=2e-4, rtol=0)
+        order = batch.keep([bool(flag) for flag in alive])
+        assert sorted(order) == [row for row, flag in enumerate(alive) if flag]
+        texts = [[*texts[row], 100 + 7 * row] for row in order]
+        logits, _ = batch.step(torch.tensor([text[-1] for text in texts]))
+
+
+def test_reading_matches_and_does_not_depend_on_the_batch(pair):
+    reference, model = pair
+    texts = [([1], [5, 6, 7]), ([1, 2, 3], [9]), ([4], [8] * 9), ([4], [3])]
+    for (prompt, completion), reading in zip(texts, read(model, texts), strict=True):
+        rows = expected(reference, prompt + completion)[len(prompt) - 1 :]
+        wanted = [rows[place, token].item() for place, token in enumerate(completion)]
+        assert reading.log_probs == pytest.approx(wanted, abs=2e-4)
+        assert read(model, [(prompt, completion)])[0].log_probs == pytest.approx(reading.log_probs, abs=1e-4)
+
+
+@pytest.mark.skipif(not has_int8(CPU), reason="needs an x86 CPU")
+def test_int8_survives_a_huge_channel_and_keeps_rows_apart():
+    torch.manual_seed(0)
+    weight, bias, x = torch.randn(96, 256), torch.randn(96), torch.randn(9, 256)
+    x[:, 3] = 60
+    weight[:, 3] = 0  # so the error is not hidden behind that channel's own product
+    x[4] *= 1000
+    layer, exact = Int8Linear(weight.clone(), bias), x @ weight.T + bias
+    assert ((layer(x) - exact).norm(dim=1) / exact.norm(dim=1)).max() < 0.1  # about 0.27 with no rotation
+    torch.testing.assert_close(layer(x[:2]), layer(x)[:2])
+
+
+def test_another_architecture_is_refused(tmp_path):
+    (tmp_path / "config.json").write_text('{"model_type": "bert"}')
+    with pytest.raises(InputError, match="bert model. Only GPT-2 and Llama"):
+        Checkpoint(str(tmp_path))
