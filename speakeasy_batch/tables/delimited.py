@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Collection, Iterator
 from itertools import islice
 
@@ -11,11 +12,16 @@ from speakeasy_batch.tables.header import SEARCHED_ROWS, count_names, filled, fi
 
 _SEPARATORS = "\t;,|"
 _SAMPLE_CHARACTERS = 100_000
+_TYPED_SEPARATOR = re.compile(r" [-–—=] |(?<=\w): ")  # "harbour - Hafen"
 
 
 def read_delimited(text: str, header_names: Collection[str]) -> Grid:
     sample = text[:_SAMPLE_CHARACTERS]
     separator, width = _layout(sample, header_names)
+    if width is None and separator == "\t" and "\t" not in sample:
+        lines = filled(sample.splitlines()[:SEARCHED_ROWS])
+        if sum(map(bool, map(_TYPED_SEPARATOR.search, lines))) > max(len(lines) / 2, 1):
+            return Grid(cells_of(_TYPED_SEPARATOR.split(line, maxsplit=1) for line in io.StringIO(text)))
     return Grid(cells_of(_no_wider_than(width, split_rows(text, separator))))
 
 

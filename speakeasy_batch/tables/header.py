@@ -7,8 +7,12 @@ Row = Sequence[str | None]
 
 SEARCHED_ROWS = 30
 
-# Above a single column, only its wording tells a title from a value.
-_TITLE = re.compile(r"[\d:#]|\S\s+\S+\s+\S")
+# In a single column, only its wording tells a title from a value.
+_HEADING = re.compile(
+    r"#+ |```|sep=.?$|.*[^:]:$|(?:unit|lesson|chapter|module|week|list|part|section) ?\d", re.IGNORECASE
+)
+_LONG_TITLE = re.compile(r"[A-Z].*(?:[\d:]| \S+ )")
+_SHORT_TITLE = re.compile(r"[A-Z]\S* ")
 
 
 def name_key(name: str) -> str:
@@ -18,6 +22,11 @@ def name_key(name: str) -> str:
 
 def filled(row: Row) -> list[str]:
     return [cell for cell in row if cell and cell.strip()]
+
+
+def is_heading(text: str) -> bool:
+    """Whether a line such as "Unit 4" or "Verbs:" introduces the rows below it."""
+    return _HEADING.match(text) is not None
 
 
 def count_names(row: Row, names: Collection[str]) -> int:
@@ -35,5 +44,6 @@ def _under_titles(rows: Sequence[Row], place: int) -> bool:
     width = len(filled(rows[place]))
     above = [filled(row) for row in rows[:place]]
     if width == 1:
-        return all(_TITLE.search(" ".join(row)) for row in above if row)
+        title = _SHORT_TITLE if above and not above[-1] else _LONG_TITLE
+        return all(is_heading(text) or title.match(text) for text in map(" ".join, above) if text)
     return all(len(row) < width for row in above) or not above[-1]

@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Iterator
+from typing import Any
 
 import polars as pl
 
@@ -33,23 +34,34 @@ def read_json_lines(text: str) -> Grid:
     names: dict[str, None] = {}
 
     def rows() -> Iterator[list[str | None]]:
-        for number, line in enumerate(io.StringIO(text), start=1):
-            record = _record(line, number) if line.strip() else {}
+        for record in _records(text):
             names.update(dict.fromkeys(record))
             yield [_text(record.get(name)) for name in names]
 
-    cells = cells_of(rows())
+    try:
+        cells = cells_of(rows())
+        "".join(names).encode()
+    except UnicodeEncodeError as error:
+        raise InputError("has an escape such as \\ud83d that is only half a character") from error
     return Grid(cells, names=list(names))
 
 
-def _record(line: str, number: int) -> dict[str, object]:
+def _records(text: str) -> Iterator[dict[str, object]]:
+    is_array = text.lstrip().startswith("[")
+    lines = enumerate(io.StringIO(text), start=1)
+    values = _json(text, 1) if is_array else (_json(line, number) if line.strip() else {} for number, line in lines)
+    for number, value in enumerate(values, start=1):
+        if not isinstance(value, dict):
+            raise InputError(f'record {number} is not an object such as {{"word": "harbour"}}')
+        yield value
+
+
+def _json(text: str, first_line: int) -> Any:
     try:
-        record = json.loads(line)
+        return json.loads(text.rstrip())
     except (ValueError, RecursionError) as error:
-        raise InputError(f"line {number} is not JSON. JSON Lines has one whole object on each line.") from error
-    if not isinstance(record, dict):
-        raise InputError(f'line {number} is not an object such as {{"word": "harbour"}}')
-    return record
+        line = first_line + getattr(error, "lineno", 1) - 1
+        raise InputError(f"line {line} is not JSON. Give one whole object on each line, or one array.") from error
 
 
 def _text(value: object) -> str | None:

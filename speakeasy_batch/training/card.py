@@ -11,6 +11,7 @@ def outcome(record: Mapping[str, Any]) -> str:
     """How far training went, and what ended it."""
     seen, offered = record["sentences_seen"], record["sentences"]
     count = f"{seen:,} of {offered:,}" if seen < offered else f"{seen:,}"
+    steps = "1 step" if record["steps"] == 1 else f"{record['steps']:,} steps"
     ending = ""
     if record["out_of_time"]:
         ending = f", until the time limit (--hours {record['hours']:g})"
@@ -18,7 +19,7 @@ def outcome(record: Mapping[str, Any]) -> str:
         ending = ", until the validation loss stopped falling"
     step = min(record["losses"], key=record["losses"].get)
     return (
-        f"Trained on {count} sentences for {record['steps']:,} steps{ending}. "
+        f"Trained on {count} sentences for {steps}{ending}. "
         f"The weights are those of step {step}, with the lowest validation loss, {record['losses'][step]:.3f}."
     )
 

@@ -1,13 +1,15 @@
 """Which column of a list holds the word, its part of speech, level, rank, sense and key."""
 
+import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 import polars as pl
 
 from speakeasy_batch.errors import InputError
 from speakeasy_batch.tables import Grid, Table, name_key
 from speakeasy_batch.tables.anki import NOTE_COLUMNS
-from speakeasy_batch.tables.header import filled
+from speakeasy_batch.tables.header import count_names, filled
 from speakeasy_batch.words.labels import normalise_level, normalise_rank, parts_of_speech
 
 # For each role, names that surely mean it, then names that do when the list has none of those.
@@ -26,6 +28,7 @@ _TIERS = {
     role: [{name_key(name) for name in tier.split(", ")} for tier in tiers] for role, tiers in _USUAL_NAMES.items()
 }
 _READERS: dict[str, Callable[[str], object]] = {"pos": parts_of_speech, "cefr": normalise_level, "rank": normalise_rank}
+_LIST_TITLE = re.compile(r"^(?=[A-Z]).*?\b(?i:(?:word)?list|words|vocab|vocabulary|glossary|[abc][12]|\d+)\b")
 _ALIASES = {"level": "cefr", "key": "id"}
 
 
@@ -54,7 +57,19 @@ def list_table(grid: Grid, choices: Mapping[str, str]) -> tuple[Table, bool]:
         is_capitalised = rows[header][0][0].isupper() and name in _TIERS["word"][1]
         if not (name in _TIERS["word"][0] or is_capitalised or name == name_key(choices.get("word", ""))):
             header = None
+    elif header is not None and choices.get("word", "").isdecimal():
+        # A column chosen by number suggests no header, so the row "class, Klasse" is not enough for one.
+        is_sure = count_names(rows[header], header_names(choices)) > 1 or count_names(rows[header], _TIERS["word"][0])
+        header = header if is_sure else None
+    if header is None and grid.names is None and len(rows) > 2 and _is_title(rows[0]) and not rows[1]:
+        notes = [*grid.notes, f"skipped the title {rows[0][0]!r}"]
+        grid = replace(grid, cells=grid.cells.slice(1), first_row_number=grid.first_row_number + 1, notes=notes)
     return grid.table(header), header is not None or grid.names is not None
+
+
+def _is_title(row: list[str]) -> bool:
+    """Over a list with no header, a line must say that it is a title: "New York" may be its first entry."""
+    return len(row) == 1 and " " in row[0] and _LIST_TITLE.search(row[0]) is not None
 
 
 def choose_columns(frame: pl.DataFrame, choices: Mapping[str, str], notes: list[str]) -> dict[str, str]:

@@ -7,6 +7,7 @@ import re
 import unicodedata
 from typing import NamedTuple
 
+from speakeasy_batch.words.function_words import FUNCTION_WORDS
 from speakeasy_batch.words.labels import parts_of_speech
 
 _TYPOGRAPHY = str.maketrans("’‘‐‑", "''--", "\u200b\u200c\u200d\u2060\ufeff\u00ad")
@@ -20,7 +21,7 @@ _NOT_A_VERB = re.compile(
     r"(?:a|an|the|this|that|my|your|his|her|our|their|one's|sb|sb's|sth|some|all|no|and|me|you|whom|death)(?!\S)"
     r"|(?:date|be honest|be precise|be fair|begin with|start with|say the least|sum up)$"
 )
-_FIXED_SLASHES = re.compile(r"and/or|\d/|/\d|(?:^|/)\w(?:/|$)")  # "24/7", "km/h"
+_FIXED_SLASHES = re.compile(r"and/or|[\d<]/|/[\d>]|(?:^|/)\w(?:/|$)")  # "24/7", "km/h"
 
 
 class Headword(NamedTuple):
@@ -55,6 +56,8 @@ def read_headword(cell: str, *, may_be_verb: bool = True) -> Headword:
     elif (noted := _WORD_AND_NOTE.fullmatch(text)) and not _OPTIONAL_WORDS.match(noted[2]):
         text, sense = noted[1], noted[2]
     word, *variants = dict.fromkeys(_spellings(text))
+    if word.lower() not in FUNCTION_WORDS:  # or any sentence with "I am" would have "a.m./am"
+        variants = [variant for variant in variants if variant not in FUNCTION_WORDS]
     if pos == "verb":
         variants = [variant.removeprefix("to ") for variant in variants]
     return Headword(word, tuple(variants), pos, sense)

@@ -1,6 +1,7 @@
 """Parts of speech, levels and ranks, from the many ways that lists write them."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
 from speakeasy_batch.words.entry import POS_NAMES
@@ -36,7 +37,8 @@ _RANK = re.compile(r"#?(\d{1,3}(?:[,.'’\s]\d{3}){1,2}|\d{1,9})(?:[.,]0{0,2})?"
 @lru_cache(maxsize=1024)
 def _label(text: str) -> str:
     """Lower-case words only, without a grammar note: "noun" for "Noun [C]"."""
-    return " ".join(re.findall(r"[^\W\d_]+", re.sub(r"(?<=\S)\s*[\[(][^\[(]*$", "", text.lower())))
+    plain = unicodedata.normalize("NFKC", text).lower()
+    return " ".join(re.findall(r"[^\W\d_]+", re.sub(r"(?<=\S)\s*[\[(][^\[(]*$", "", plain)))
 
 
 def normalise_pos(text: str | None, word: str = "") -> str | None:
@@ -53,9 +55,13 @@ def normalise_pos(text: str | None, word: str = "") -> str | None:
 
 def parts_of_speech(text: str, word: str = "") -> list[str | None]:
     """Every tag of a cell such as "n., v.". [None] for "idiom" and its like, and [] if it is not understood."""
-    labels = [label for label in re.split(r"[,;/&]| and | or ", re.sub(r"\[[^\[\]]*\]", "", text)) if label.strip()]
-    known = [label for label in labels if normalise_pos(label, word) or _label(label) in _UNTAGGED]
-    return list(dict.fromkeys(normalise_pos(label, word) for label in known))
+    return list(dict.fromkeys(normalise_pos(label, word) for label in _known_labels(text)))
+
+
+@lru_cache(maxsize=1024)
+def _known_labels(text: str) -> list[str]:
+    labels = re.split(r"[,;/&]| and | or ", re.sub(r"\[[^\[\]]*\]", "", text))
+    return [label for label in labels if normalise_pos(label) or _label(label) in _UNTAGGED]
 
 
 @lru_cache(maxsize=1024)

@@ -9,6 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from speakeasy_batch.errors import InputError
+from speakeasy_batch.progress import progress
 from speakeasy_batch.storage import redact
 from speakeasy_batch.tables import Table, read_grid
 from speakeasy_batch.words.columns import (
@@ -21,8 +22,10 @@ from speakeasy_batch.words.columns import (
 )
 from speakeasy_batch.words.entry import LEVELS, Entry
 from speakeasy_batch.words.labels import normalise_level
-from speakeasy_batch.words.merging import Merger
+from speakeasy_batch.words.merging import Merger, refuse_too_many
 from speakeasy_batch.words.rows import Tally, read_rows
+
+_LONG_LIST = 100_000  # rows that take a few seconds
 
 
 @dataclass(frozen=True)
@@ -60,13 +63,26 @@ def read_word_lists(
     for source in sources:
         tally, count = Tally(), 0
         with _about(source.name):
-            for row, entry in read_rows(source.table, source.roles, tally):
+            for row, entry in _with_progress(read_rows(source.table, source.roles, tally), source.table):
                 merger.add(entry, source.name, row)
                 count += 1
             if not count:
                 raise InputError(". ".join(["the list has no words", *tally.lines()]))
         notes += [f"{source.name}: {note}" for note in source.notes + tally.lines()]
     return WordList(merger.entries, notes + [line[0].upper() + line[1:] for line in merger.tally.lines()])
+
+
+def _with_progress(entries: Iterator[tuple[int, Entry]], table: Table) -> Iterator[tuple[int, Entry]]:
+    if table.frame.height < _LONG_LIST:
+        yield from entries
+        return
+    with progress("Reading", table.row_numbers[-1], "rows") as advance:
+        done = 0
+        for row, entry in entries:
+            yield row, entry
+            if row - done >= 1000 or done < row == table.row_numbers[-1]:
+                advance(row - done)
+                done = row
 
 
 @contextmanager
@@ -87,6 +103,8 @@ def _open_list(location: str | Path, choices: Mapping[str, str], sheet: str | No
         roles = choose_columns(table.frame, choices, notes)
         if "word" not in roles:
             roles["word"] = implied_word_column(table, grid, has_names=has_names)
+        if table.frame.height > _LONG_LIST:  # refuse at once, not after reading up to the limit
+            refuse_too_many(table.frame[roles["word"]].drop_nulls().n_unique())
     if has_names:
         described = ", ".join(f"{role}={column!r}" for role, column in roles.items())
         others = table.frame.width - len(set(roles.values()))

@@ -1,5 +1,6 @@
 """One entry for each identity, however many rows and lists have it."""
 
+import shlex
 from dataclasses import replace
 from typing import TypeVar
 
@@ -10,6 +11,11 @@ from speakeasy_batch.words.rows import Tally
 MAX_ENTRIES = 1_000_000
 
 _Ordered = TypeVar("_Ordered", str, int)
+
+
+def refuse_too_many(entries: int) -> None:
+    if entries > MAX_ENTRIES:
+        raise InputError(f"there are more than {MAX_ENTRIES:,} entries, which is the limit.")
 
 
 class Merger:
@@ -26,8 +32,7 @@ class Merger:
         identity = entry.id
         earlier = self._entries.get(identity)
         if earlier is None:
-            if len(self._entries) >= MAX_ENTRIES:
-                raise InputError(f"the lists have more than {MAX_ENTRIES:,} entries, which is the limit.")
+            refuse_too_many(len(self._entries) + 1)
             self._entries[identity] = entry
             if entry.key:
                 self._key_places[entry.key] = f"row {row} of {source}"
@@ -50,7 +55,7 @@ class Merger:
         if len(levels) > 1:
             self.tally.add("listed at two levels, kept the lower", f"{name} {levels[0]} and {levels[1]}")
         if differing:
-            option = f'"sense={differing[0]}"' if " " in differing[0] else f"sense={differing[0]}"
+            option = shlex.quote(f"sense={differing[0]}")
             self.tally.add(f"merged rows that differ in {differing[0]!r}, which --column {option} tells apart", name)
         elif len(levels) < 2:
             self.tally.add("repeats merged", name)

@@ -4,12 +4,14 @@ from collections.abc import Iterator, Mapping
 
 from speakeasy_batch.errors import InputError
 from speakeasy_batch.tables import Table
+from speakeasy_batch.tables.header import is_heading
 from speakeasy_batch.words.entry import Entry
 from speakeasy_batch.words.headwords import Headword, plain_text, read_headword
 from speakeasy_batch.words.labels import normalise_level, normalise_rank, parts_of_speech
 
 MAX_CHARACTERS = 100
 _EXAMPLES_SHOWN = 3
+_TOTALS = ("Total", "TOTAL", "Totals", "Grand Total")
 
 
 class Tally:
@@ -37,6 +39,14 @@ def read_rows(table: Table, roles: Mapping[str, str], tally: Tally) -> Iterator[
     others = [column for column in table.frame.columns if column not in roles.values()]
     for number, row in zip(table.row_numbers, table.frame.iter_rows(named=True), strict=True):
         cells = {role: row[column] for role, column in roles.items() if row[column]}
+        word = cells.get("word", "")
+        is_total = word in _TOTALS and number == table.row_numbers[-1] and cells.keys() <= {"word", "rank"}
+        if is_total and any(cell and cell[-1].isdigit() for cell in row.values()):
+            tally.add("skipped, a row of totals", f"row {number}")
+            continue
+        if len(cells) == 1 and is_heading(word) and not any(row[column] for column in others):
+            tally.add("skipped, a heading", f"row {number} {word[:MAX_CHARACTERS]!r}")
+            continue
         if "id" in roles and "word" in cells and "id" not in cells:
             raise InputError(f"row {number} has no key in the column {roles['id']!r}. Every word needs its own.")
         for entry in _entries(cells, {column: row[column] for column in others}, f"row {number}", tally):
@@ -80,6 +90,8 @@ def _headword(cells: dict[str, str], place: str, tally: Tally) -> Headword | Non
     if not headword.word.isprintable() or not any(character.isalnum() for character in headword.word):
         tally.add("skipped, not a word", f"{place} {cell!r}")
         return None
+    if headword.word.isdecimal():
+        tally.add("a number as the word, kept", f"{place} {cell!r}")
     if headword.word != cell and headword.word != plain_text(cell):
         tally.add("read by the headword rules", f"{cell!r} as {headword.word!r}")
     return headword
