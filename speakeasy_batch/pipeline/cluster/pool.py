@@ -43,7 +43,7 @@ class Pool:
         )
         self._actors: list[_Actor] = []
         self._nodes: list[Node] = []
-        self._ever_ready = False
+        self._has_worked = False
         self._failed_starts = 0
         self._start_failure = ""
         self._nodes_seen_at = self._ready_seen_at = self._reminded_at = time.monotonic()
@@ -118,21 +118,25 @@ class Pool:
         try:
             actor.node, actor.call = ray.get(actor.call), None
         except RayError as error:
-            if isinstance(cause := getattr(error, "cause", None), InputError) and not self._ever_ready:
-                raise cause from None
+            self._raise_bad_input(error)
             self._stop(actor)
             self._failed_starts += 1
             self._start_failure = _describe(error)
             say(f"A worker failed to start: {self._start_failure}")
         else:
-            self._ever_ready, self._failed_starts = True, 0
+            self._failed_starts = 0
+            if len(self._nodes) > 1:
+                ready = sum(actor.node is not None for actor in self._actors)
+                say(f"{ready} workers are ready." if ready > 1 else "A worker is ready.")
 
     def _finish_run(self, actor: _Actor, piece: Piece, backlog: Backlog) -> None:
         self._ready_seen_at = time.monotonic()
         call, actor.call, actor.piece = actor.call, None, None
         try:
             backlog.succeed(piece, ray.get(call))
+            self._has_worked = True
         except RayTaskError as error:
+            self._raise_bad_input(error)  # the scorers load with the first shard
             if self._demand.gpus:  # after a CUDA error, every later call in that process fails too
                 self._replace(actor, _describe(error))
             backlog.fail(piece, Fault.FAILED, _describe(error))
@@ -140,6 +144,11 @@ class Pool:
             fault, reason = self._diagnose(actor, error)
             self._replace(actor, reason)
             backlog.fail(piece, fault, reason)
+
+    def _raise_bad_input(self, error: Exception) -> None:
+        """Once any shard has succeeded the settings are sound, and the fault is a node's or an entry's."""
+        if isinstance(cause := getattr(error, "cause", None), InputError) and not self._has_worked:
+            raise cause from None
 
     def _diagnose(self, actor: _Actor, error: Exception) -> tuple[Fault, str]:
         if isinstance(error, OutOfMemoryError):
