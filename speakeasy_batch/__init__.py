@@ -1,3 +1,59 @@
 """Banks of example sentences for English learners."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from speakeasy_batch.errors import InputError, SpeakeasyError
+
+if TYPE_CHECKING:
+    from speakeasy_batch.bank import read_bank
+    from speakeasy_batch.corpus.prepare import prepare_corpus
+    from speakeasy_batch.export import export_bank, write_report
+    from speakeasy_batch.pipeline.cluster_options import ClusterOptions
+    from speakeasy_batch.pipeline.generate import generate
+    from speakeasy_batch.quality.score import score_table
+    from speakeasy_batch.reviewing import review, write_review_sheets
+    from speakeasy_batch.settings import Settings
+    from speakeasy_batch.training.finetune import finetune
+
 __version__ = "0.1.0"
+__all__ = [
+    "ClusterOptions",
+    "InputError",
+    "Settings",
+    "SpeakeasyError",
+    "export_bank",
+    "finetune",
+    "generate",
+    "prepare_corpus",
+    "read_bank",
+    "review",
+    "score_table",
+    "write_report",
+    "write_review_sheets",
+]
+
+# Each is imported on first use, so that reading a bank does not load what training needs.
+_MODULES = {
+    "ClusterOptions": "pipeline.cluster_options",
+    "Settings": "settings",
+    "export_bank": "export",
+    "finetune": "training.finetune",
+    "generate": "pipeline.generate",
+    "prepare_corpus": "corpus.prepare",
+    "read_bank": "bank",
+    "review": "reviewing",
+    "score_table": "quality.score",
+    "write_report": "export",
+    "write_review_sheets": "reviewing",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

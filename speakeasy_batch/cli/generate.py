@@ -1,2 +1,101 @@
-def generate() -> None:
-    raise NotImplementedError
+"""`speakeasy generate`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from speakeasy_batch.cli.list_options import Columns, Levels, Ranks, Sheet, WordLists, Words, parse_columns
+from speakeasy_batch.cli.setting_options import parse_changes
+from speakeasy_batch.errors import InputError
+from speakeasy_batch.pipeline.cluster_options import ClusterOptions
+from speakeasy_batch.settings import PRECISIONS, PRESETS
+
+
+def _setting(names: str, metavar: str | None, text: str) -> Any:
+    return typer.Option(names, metavar=metavar, help=text, show_default=False, rich_help_panel="Settings")
+
+
+def _cluster(name: str, metavar: str, text: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=text, show_default=False, rich_help_panel="Where it runs")
+
+
+def generate(
+    lists: WordLists = None,
+    out: Annotated[
+        str | None, typer.Option("--out", metavar="BANK", help="The bank's folder or URI.", show_default=False)
+    ] = None,
+    preview: Annotated[
+        bool, typer.Option("--preview", help="Print a few words' sentences and the estimated time. Write nothing.")
+    ] = False,
+    regenerate: Annotated[
+        bool, typer.Option("--regenerate", help="Take new settings, and replace pending sentences. Reviews stay.")
+    ] = False,
+    retire: Annotated[
+        bool, typer.Option("--retire", help="Retire the entries that the lists lack, until they are listed again.")
+    ] = False,
+    words: Words = None,
+    ranks: Ranks = None,
+    levels: Levels = None,
+    columns: Columns = None,
+    sheet: Sheet = None,
+    n: Annotated[int | None, _setting("-n", "N", "Sentences for each entry; 3 in a new bank.")] = None,
+    preset: Annotated[str | None, _setting("--preset", "NAME", f"{', '.join(PRESETS)}, or a .toml file.")] = None,
+    model: Annotated[str | None, _setting("--model", "MODEL", "A folder, URI or public model's name.")] = None,
+    vectors: Annotated[str | None, _setting("--vectors", "FILE", "GloVe or word2vec vectors.")] = None,
+    corpus: Annotated[str | None, _setting("--corpus", "DIR", "A prepared corpus, whose copies are dropped.")] = None,
+    seed: Annotated[int | None, _setting("--seed", "N", "Keys every random draw.")] = None,
+    precision: Annotated[str | None, _setting("--precision", "TYPE", f"{', '.join(PRECISIONS)}.")] = None,
+    inflect: Annotated[bool | None, _setting("--inflect/--no-inflect", None, 'Also accept "ran" for "run".')] = None,
+    level: Annotated[str | None, _setting("--level", "B1", "Steer to this level, not to each entry's own.")] = None,
+    blocklist: Annotated[str | None, _setting("--blocklist", "FILE", "Words to keep out, one a line.")] = None,
+    assignments: Annotated[
+        list[str] | None, _setting("--set", "NAME=VALUE", "Any setting. Repeat it for each.")
+    ] = None,
+    workers: Annotated[int | None, _cluster("--workers", "N", "Ray actors; by default as many as fit.")] = None,
+    address: Annotated[str | None, _cluster("--address", "HOST:PORT", "A running Ray cluster.")] = None,
+    gpus_per_worker: Annotated[
+        float | None, _cluster("--gpus-per-worker", "SHARE", "0.5 puts two actors on a GPU; 0 keeps to the CPU.")
+    ] = None,
+    shard_timeout: Annotated[
+        float, _cluster("--shard-timeout", "SECONDS", "After this, an actor is taken to be stuck.")
+    ] = ClusterOptions.shard_timeout,
+    start_timeout: Annotated[
+        float, _cluster("--start-timeout", "SECONDS", "How long to wait while no actor is ready.")
+    ] = ClusterOptions.start_timeout,
+) -> None:
+    """Build a bank of example sentences, or make what an existing one lacks."""
+    from speakeasy_batch.pipeline.engine import Engine
+    from speakeasy_batch.pipeline.generate import generate as build
+    from speakeasy_batch.pipeline.listing import ListRequest
+    from speakeasy_batch.pipeline.preview import preview as try_out
+    from speakeasy_batch.words.blocklist import read_blocklist
+
+    cluster = ClusterOptions(
+        workers=workers,
+        address=address,
+        gpus_per_worker=gpus_per_worker,
+        shard_timeout=shard_timeout,
+        start_timeout=start_timeout,
+    )
+    options = {
+        "n": n,
+        "model": model,
+        "vectors": vectors,
+        "corpus": corpus,
+        "seed": seed,
+        "precision": precision,
+        "inflect": inflect,
+        "level": level,
+        "blocklist": None if blocklist is None else read_blocklist(blocklist),
+    }
+    changes = parse_changes(assignments, options)
+    request = ListRequest(lists or (), words or (), ranks, levels, parse_columns(columns), sheet, retire)
+    if preview:
+        lines = try_out(request, out, preset, changes, regenerate=regenerate, engine=Engine()).lines()
+    elif not out:
+        raise InputError("Say where the bank goes with --out BANK, or try the settings with --preview.")
+    else:
+        lines = build(
+            **vars(request), out=out, preset=preset, regenerate=regenerate, cluster=cluster, **changes
+        ).lines()
+    print("\n".join(lines))

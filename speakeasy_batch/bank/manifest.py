@@ -1,0 +1,82 @@
+"""manifest.json, whose presence makes a folder a bank."""
+
+import json
+import uuid
+from datetime import UTC, datetime
+from typing import Any
+
+from pyarrow import fs
+
+from speakeasy_batch.bank.schema import FORMAT_VERSION
+from speakeasy_batch.errors import InputError
+from speakeasy_batch.storage import Location, join, open_location, read_bytes, redact
+
+MANIFEST = "manifest.json"
+
+Manifest = dict[str, Any]
+
+_FORMAT = "speakeasy-bank"
+_REQUIRED = {"format_version": int, "bank_id": str, "list_choices": dict, "runs": list, "parts": dict}
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def new_manifest() -> Manifest:
+    return {
+        "format": _FORMAT,
+        "format_version": FORMAT_VERSION,
+        "bank_id": uuid.uuid4().hex,
+        "created": now(),
+        "list_choices": {"columns": {}, "sheet": None},
+        "runs": [],
+        "parts": {},
+    }
+
+
+def find_manifest(location: Location) -> Manifest | None:
+    """The bank's manifest, or None where a bank could be started. Anything else there is an error."""
+    name = redact(location)
+    try:
+        names = _visible_names(location)
+        if not names:
+            return None
+        if MANIFEST not in names:
+            lost = " If it was one, restore that file from a backup." if "examples" in names else ""
+            raise InputError(f"{name} is not a bank: it holds {min(names)!r} but no {MANIFEST}.{lost}")
+        manifest = json.loads(read_bytes(join(location, MANIFEST)))
+    except OSError as error:
+        raise InputError(f"Cannot read {name}: {error}") from error
+    except ValueError as error:
+        raise InputError(f"{name} is not a bank, or its {MANIFEST} is damaged: {error}") from error
+
+    if not isinstance(manifest, dict) or manifest.get("format") != _FORMAT:
+        raise InputError(f"{name} is not a bank: its {MANIFEST} is another program's.")
+    if isinstance(version := manifest.get("format_version"), int) and version > FORMAT_VERSION:
+        raise InputError(
+            f"{name} has format {version}, and this speakeasy-batch reads up to {FORMAT_VERSION}. Upgrade to use it."
+        )
+    if lacking := [key for key, kind in _REQUIRED.items() if not isinstance(manifest.get(key), kind)]:
+        raise InputError(f"The {MANIFEST} of {name} has lost {', '.join(lacking)}. Restore it from a backup.")
+    return manifest
+
+
+def read_manifest(location: Location) -> Manifest:
+    manifest = find_manifest(location)
+    if manifest is None:
+        raise InputError(f"There is no bank at {redact(location)}. Make one with `speakeasy generate`.")
+    return manifest
+
+
+def _visible_names(location: Location) -> set[str]:
+    filesystem, path = open_location(location)
+    if filesystem.get_file_info(path).is_file:
+        raise InputError(f"{redact(location)} is a file, and a bank is a folder.")
+    listing = filesystem.get_file_info(fs.FileSelector(path, allow_not_found=True))
+    return {info.base_name for info in listing if not info.base_name.startswith(".")}
+
+
+def edition_start(runs: list[dict[str, Any]]) -> int:
+    """The first run that had the last one's settings. `--regenerate` replaces what earlier ones left pending."""
+    return int(min(run["run"] for run in runs if run["edition"] == runs[-1]["edition"]))

@@ -1,0 +1,70 @@
+"""A bank as it now stands, for those who only read it."""
+
+from functools import cached_property
+from pathlib import PurePosixPath
+
+import polars as pl
+
+from speakeasy_batch.bank.state import IS_LIVE, latest_rows, presented, words_table
+from speakeasy_batch.bank.store import Store
+from speakeasy_batch.storage import Location, open_location
+
+ATTRIBUTION = (
+    "Machine-written examples, made with speakeasy-batch. "
+    "Its built-in models learnt from sentences by Tatoeba's contributors (tatoeba.org, CC BY 2.0 FR)."
+)
+
+
+class Bank:
+    """A snapshot: later writes do not show in it."""
+
+    def __init__(self, store: Store) -> None:
+        self.manifest = store.manifest
+        self.id: str = store.manifest["bank_id"]
+        self.name = PurePosixPath(open_location(store.location)[1]).name
+        self.list_columns = store.list_columns
+        self.attribution = ATTRIBUTION
+        self._store = store
+        self._rows = latest_rows(store)
+        self._is_retired = pl.col("entry_id").is_in(store.entries.filter("retired")["entry_id"].implode())
+
+    @cached_property
+    def sentences(self) -> pl.DataFrame:
+        """Rejected rows are here with their status. Replaced ones and those of retired entries are not."""
+        return presented(self._rows.filter(~pl.col("replaced"), ~self._is_retired), self._store)
+
+    @cached_property
+    def former(self) -> pl.DataFrame:
+        """Every sentence that no longer has a card: rejected, replaced, or of a retired entry."""
+        return presented(self._rows.filter(~IS_LIVE | self._is_retired), self._store)
+
+    @cached_property
+    def words(self) -> pl.DataFrame:
+        return words_table(self._rows, self._store)
+
+    @cached_property
+    def slots(self) -> pl.DataFrame:
+        """Every slot that has ever held a sentence."""
+        used = pl.concat(rows.select("entry_id", "slot") for rows in (self._store.examples, self._store.decisions))
+        words = self._store.entries.select("entry_id", "word")
+        return words.join(used.unique().sort("slot"), on="entry_id", maintain_order="left_right").select(
+            "entry_id", "slot", "word"
+        )
+
+
+def open_bank(location: Location) -> Bank:
+    return Bank(open_store(location))
+
+
+def open_store(location: Location) -> Store:
+    store = Store.load(location)
+    store.require_sound()
+    return store
+
+
+def read_bank(location: Location) -> pl.LazyFrame:
+    """A bank's sentences as they now stand, with reviews applied and the word list's own columns joined on.
+
+    Rejected sentences are included, with `status` "rejected". docs/bank.md lists the columns.
+    """
+    return open_bank(location).sentences.lazy()

@@ -1,0 +1,135 @@
+"""A bank's files and what they hold, as stored. Whoever calls a method that writes must hold the writer's lock."""
+
+import base64
+import io
+import json
+from contextlib import suppress
+
+import polars as pl
+
+from speakeasy_batch.bank import schema
+from speakeasy_batch.bank.manifest import MANIFEST, Manifest, read_manifest
+from speakeasy_batch.bank.parts import DAMAGED, Parts, set_aside, to_parquet
+from speakeasy_batch.errors import InputError
+from speakeasy_batch.progress import say
+from speakeasy_batch.storage import Location, join, read_bytes, redact, write_atomic
+
+WORDS_FILE = ("words", "part-000001.parquet")
+# Attempts ride in their part's footer, so that one atomic write stores both the sentences and that they were tried.
+_ATTEMPTS_KEY = "speakeasy.attempts"
+
+
+class Store:
+    def __init__(self, location: Location, manifest: Manifest) -> None:
+        """A bank with nothing in it yet. `load` gives a stored one."""
+        self.location = location
+        self.manifest = manifest
+        self.entries = pl.DataFrame(schema=schema.ENTRIES)
+        self.examples = pl.DataFrame(schema=schema.EXAMPLES)
+        self.attempts = pl.DataFrame(schema=schema.ATTEMPTS)
+        self.decisions = pl.DataFrame(schema=schema.DECISIONS)
+        self._example_parts = Parts(location, "examples")
+        self._decision_parts = Parts(location, "decisions")
+        self._staged = 0
+        self._words_fault = ""
+
+    @classmethod
+    def load(cls, location: Location) -> "Store":
+        """A writer stores entries, then sentences, then decisions. Reading in the other order needs no lock."""
+        store = cls(location, read_manifest(location))
+        store._read_decisions()
+        store._read_examples()
+        store._read_entries()
+        return store
+
+    @property
+    def list_columns(self) -> list[str]:
+        return [name for name in self.entries.columns if name not in schema.ENTRIES]
+
+    def require_sound(self) -> None:
+        """A deck made from part of a bank would look whole, so readers stop here."""
+        if fault := self._example_parts.faults or self._words_fault:
+            raise InputError(
+                f"In {redact(self.location)}, {fault}. Run `speakeasy generate` on the bank, with its word list, to "
+                "make it again. Reviews are kept."
+            )
+
+    def set_faults_aside(self) -> None:
+        """What they held was left out on reading, so planning finds it missing."""
+        if faults := self._example_parts.faults:
+            say(f"{faults}. Its sentences will be made again; a damaged file is kept in {DAMAGED}/.")
+            self._example_parts.give_up_on_faults()
+        if self._words_fault:
+            say(f"{self._words_fault}. It will be made again from the sentences and the word list.")
+            with suppress(FileNotFoundError):
+                set_aside(self.location, *WORDS_FILE)
+            self._words_fault = ""
+
+    def append_examples(self, examples: pl.DataFrame, attempts: pl.DataFrame) -> None:
+        footer = {_ATTEMPTS_KEY: base64.b64encode(to_parquet(attempts)).decode()}
+        self._example_parts.append(to_parquet(examples, footer))
+        self.examples, self.attempts = self.examples.vstack(examples), self.attempts.vstack(attempts)
+
+    def stage_decisions(self, decisions: pl.DataFrame) -> None:
+        """They count here at once, and are stored by `commit_decisions`."""
+        self.decisions = self.decisions.vstack(decisions)
+        self._staged += decisions.height
+
+    def commit_decisions(self) -> None:
+        """In one part, so all or none."""
+        if self._staged:
+            self._decision_parts.append(to_parquet(self.decisions.tail(self._staged)))
+            self._staged = 0
+
+    def write_manifest(self) -> None:
+        self.manifest["parts"] = {parts.folder: parts.sound for parts in (self._example_parts, self._decision_parts)}
+        self.write_if_changed(f"{json.dumps(self.manifest, indent=2)}\n".encode(), MANIFEST)
+
+    def write_if_changed(self, data: bytes, *names: str) -> None:
+        target = join(self.location, *names)
+        with suppress(FileNotFoundError):
+            if read_bytes(target) == data:
+                return
+        write_atomic(target, data, staging=self.location)
+
+    def _read_decisions(self) -> None:
+        contents = self._decision_parts.read(self.manifest["parts"])
+        if faults := self._decision_parts.faults:
+            raise InputError(
+                f"In {redact(self.location)}, {faults}. It holds reviews, which cannot be made again. Restore it from "
+                f"a backup; or move it to {DAMAGED}/ (an empty file of its name will do) and apply those sheets again."
+            )
+        self.decisions = pl.concat([self.decisions, *map(pl.read_parquet, contents)], rechunk=True)
+
+    def _read_examples(self) -> None:
+        contents = self._example_parts.read(self.manifest["parts"])
+        self.examples = pl.concat([self.examples, *map(pl.read_parquet, contents)], rechunk=True)
+        self.attempts = pl.concat([self.attempts, *map(_attempts_in, contents)], rechunk=True)
+
+    def _read_entries(self) -> None:
+        """Each sentence describes its entry, so most of a lost words/ can be had back."""
+        name = "/".join(WORDS_FILE)
+        try:
+            words = pl.read_parquet(read_bytes(join(self.location, *WORDS_FILE)))
+            self.entries = words.select(*schema.ENTRIES, pl.exclude(*schema.WORDS))
+        except FileNotFoundError:
+            pass  # as it is for a moment in a new bank
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+            self._words_fault = f"{name} is damaged"
+
+        described = ["entry_id", *schema.DESCRIPTION]
+        rows = pl.concat([self.examples.select(described), self.decisions.select(described)])
+        lost = rows.join(self.entries, on="entry_id", how="anti", maintain_order="left")
+        if lost.is_empty():
+            return
+        self._words_fault = self._words_fault or f"{name} is missing or incomplete"
+        recovered = lost.unique("entry_id", keep="last", maintain_order=True).with_columns(
+            variants=pl.lit([], schema.ENTRIES["variants"]),
+            retired=False,
+            wanted=pl.lit(self.manifest["runs"][-1]["settings"]["n"], pl.Int32),
+        )
+        self.entries = pl.concat([self.entries, recovered], how="diagonal")
+
+
+def _attempts_in(part: bytes) -> pl.DataFrame:
+    return pl.read_parquet(base64.b64decode(pl.read_parquet_metadata(io.BytesIO(part))[_ATTEMPTS_KEY]))

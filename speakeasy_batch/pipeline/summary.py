@@ -1,0 +1,59 @@
+"""What a run of `generate` did."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from speakeasy_batch.bank.entries import label
+from speakeasy_batch.bank.schema import Row
+
+_SHORTFALLS_SHOWN = 50
+
+
+@dataclass(frozen=True)
+class Summary:
+    """`entries`, `kept` and `shortfalls` are about the entries asked for, whichever run made their sentences."""
+
+    entries: int
+    kept: int
+    shortfalls: pl.DataFrame  # rows of words/
+    made: int
+    replaced: int
+    forced: int
+    rejected: dict[str, int]  # candidates, by reason
+    seconds: float
+
+    @property
+    def failed(self) -> int:
+        """Entries that are short because of an error, and that the next run tries again."""
+        return self.shortfalls["error"].count()
+
+    def lines(self) -> list[str]:
+        lines = [f"Kept {self.kept:,} sentences for {self.entries:,} entries."]
+        if self.made or self.rejected:
+            lines.append(
+                f"Made {self.made:,} in {self.seconds:,.1f} s, {self.made / max(self.seconds, 1e-3):,.2f} sentences a "
+                f"second; {self.forced:,} forced."
+            )
+        else:
+            lines.append("Made none: " + ("see the errors below." if self.failed else "nothing was left to try."))
+        if self.replaced:
+            lines.append(f"Replaced {self.replaced:,} pending sentences from earlier settings.")
+        if self.rejected:
+            reasons = ", ".join(f"{reason} {count:,}" for reason, count in self.rejected.items())
+            lines.append(f"Rejected {sum(self.rejected.values()):,} candidates: {reasons}.")
+        lines.append(f"Short: {self.shortfalls.height:,} of the entries.")
+        shown = self.shortfalls.sort(pl.col("error").is_null(), maintain_order=True).head(_SHORTFALLS_SHOWN)
+        lines += map(_shortfall_line, shown.iter_rows(named=True))
+        if (more := self.shortfalls.height - shown.height) > 0:
+            lines.append(f"  and {more:,} more: the rows of words/ where kept < wanted.")
+        if self.failed:
+            lines.append(f"Failed with an error: {self.failed:,} of those. The next run tries them again.")
+        return lines
+
+
+def _shortfall_line(word: Row) -> str:
+    reasons = ", ".join(f"{each['reason']} {each['count']:,}" for each in word["rejections"][:3])
+    why = f"error: {word['error'].splitlines()[0]}" if word["error"] else reasons
+    line = f"  {label(word['word'], word['pos'], word['sense'])}: {word['kept']} of {word['wanted']}"
+    return f"{line} ({why})" if why else line

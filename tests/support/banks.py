@@ -1,0 +1,140 @@
+"""Real banks, built through `generate` by a scripted worker, with no model and no Ray."""
+
+import csv
+import hashlib
+import itertools
+import os
+import tempfile
+import time
+from pathlib import Path
+
+from speakeasy_batch.pipeline.engine import Engine
+from speakeasy_batch.pipeline.generate import generate
+from speakeasy_batch.pipeline.messages import Outcome
+from speakeasy_batch.quality.assessment import Assessment
+from speakeasy_batch.words.entry import LEVELS
+from speakeasy_batch.words.matching import find_spans
+
+FRAMES = (
+    "We heard {word} on day {number} of the trip.",
+    "Page {number} has {word} in it.",
+    "Nobody in room {number} expected {word} so soon.",
+)
+
+
+def _draw(*key):
+    return int.from_bytes(hashlib.blake2b(repr(key).encode(), digest_size=4).digest())
+
+
+def scored(sentence, spans):
+    """Made-up scores that depend only on the text."""
+    number = _draw(sentence)
+    return Assessment(
+        sentence,
+        spans,
+        n_words=len(sentence.split()),
+        perplexity=20.0 + number % 200,
+        sbert_similarity=number % 97 / 100,
+        keyword_similarity=number % 89 / 100,
+        quality=number % 1000 / 1000,
+        sentence_cefr=LEVELS[number % 4],
+        rejected=None if spans else "missing_word",
+    )
+
+
+class ScriptedWorker:
+    """Gives a word the sentences scripted for it, or else made-up ones that depend on the seed, entry and attempt."""
+
+    def __init__(self, settings, device="cpu", threads=None, sentences=None):
+        self.settings = settings
+        self.sentences = sentences or {}
+
+    def run(self, shard):
+        return [self._outcome(task) for task in shard]
+
+    def _outcome(self, task):
+        outcome = Outcome(task.entry.id)
+        fresh = (each for each in self._candidates(task) if each.sentence not in task.kept + task.banned)
+        outcome.sentences = list(itertools.islice(fresh, task.wanted))
+        if task.entry.word not in self.sentences:
+            outcome.sentences.sort(key=lambda each: -each.quality)
+        outcome.rejected["missing_word"] = 1 + task.wanted - len(outcome.sentences)
+        outcome.drawn = outcome.first_round_drawn = task.wanted + 1
+        outcome.first_round_with_keyword = len(outcome.sentences)
+        return outcome
+
+    def _candidates(self, task):
+        word = task.entry.word
+        if word in self.sentences:
+            yield from (scored(text, find_spans(text, task.entry, inflect=True)) for text in self.sentences[word])
+            return
+        for place in itertools.count():
+            number = _draw(self.settings.seed, self.settings.model, task.entry.id, task.attempt, place)
+            frame = FRAMES[number % len(FRAMES)]
+            start = len(frame.partition("{word}")[0].format(number=number))
+            yield scored(frame.format(word=word, number=number), ((start, start + len(word)),))
+
+
+class RayEngine(Engine):
+    """Real Ray, with no model to check or load."""
+
+    def __init__(self, make_worker=ScriptedWorker):
+        super().__init__(make_worker)
+
+    def fingerprints(self, settings):
+        return {name: Path(getattr(settings, name)).name for name in ("model", "vectors", "corpus")}
+
+    def check_models(self, settings):
+        pass
+
+    def assess(self, rows, settings):
+        return [scored(text, find_spans(text, entry, inflect=settings.inflect)) for entry, text in rows]
+
+
+class ScriptedEngine(RayEngine):
+    """Runs shards in this process, and remembers them."""
+
+    def __init__(self, sentences=None):
+        super().__init__()
+        self.sentences = sentences
+        self.shards = []
+
+    def make_local_worker(self, settings):
+        return ScriptedWorker(settings, sentences=self.sentences)
+
+    def run_shards(self, shards, settings, cluster):
+        worker = self.make_local_worker(settings)
+        for shard in shards:
+            self.shards.append(shard)
+            yield shard, worker.run(shard)
+
+
+def build_bank(folder, words=(), *, sentences=None, **options):
+    """`words` is a list of words, or the path of a word list. With none, the bank is topped up."""
+    source = {"lists": words} if isinstance(words, Path) else {"words": words}
+    generate(**source, out=folder, **({"_engine": ScriptedEngine(sentences)} | options))
+    return folder
+
+
+def write_rows(path, rows):
+    """Dictionaries as a CSV file."""
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, list(dict.fromkeys(name for row in rows for name in row)))
+        writer.writeheader()
+        writer.writerows(rows)
+    os.utime(path, ns=(time.time_ns(),) * 2)  # a file system's own clock may lag the decision just made
+    return path
+
+
+def apply_sheet(bank, sheet, **options):
+    from speakeasy_batch.reviewing import review
+
+    return review(bank, sheet, **({"_engine": ScriptedEngine()} | options))
+
+
+def decide(bank, decisions, **options):
+    """Record {id: "keep" or "reject" or ("keep", "An edited sentence.")}."""
+    marks = {key: (mark, "") if isinstance(mark, str) else mark for key, mark in decisions.items()}
+    rows = [{"id": key, "decision": decision, "sentence": sentence} for key, (decision, sentence) in marks.items()]
+    with tempfile.TemporaryDirectory() as scratch:
+        return apply_sheet(bank, write_rows(Path(scratch, "sheet.csv"), rows), **options)
