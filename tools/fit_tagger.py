@@ -1,33 +1,65 @@
-"""Fit assets/tagger.safetensors to what tools/tag_sentences.py wrote: python tools/fit_tagger.py tagged.jsonl"""
+"""Fit assets/tagger.safetensors to what tools/tag_sentences.py wrote: python tools/fit_tagger.py tagged.jsonl
+
+Every tenth sentence is held out, and measured against spaCy's tags.
+"""
 
 import json
 import sys
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import torch
 from safetensors.torch import save_file
+from torch import Tensor
 
-from speakeasy_batch.hardware import has_fast_bfloat16
 from speakeasy_batch.quality.masked import TAGGER, MaskedModel
 from speakeasy_batch.quality.pos import TAGS
 
-EPOCHS = 12
-BATCH = 512
+EPOCHS = 8
+BATCH = 256
+HELD_OUT_EVERY = 10
 
 
 def main(source: Path) -> None:
     records = [json.loads(line) for line in source.read_text(encoding="utf-8").splitlines()]
-    rows, labels = [], []
-    for record in records:
-        words = [(start, end, tag) for start, end, tag in record["tags"] if tag in TAGS]
-        rows.append((record["sentence"], tuple((start, end) for start, end, _ in words)))
-        labels += [TAGS.index(tag) for _, _, tag in words]
-    device = torch.device("cpu")
-    model = MaskedModel(device, torch.bfloat16 if has_fast_bfloat16(device) else torch.float32)
-    save_file(fit(torch.cat(model.word_states(rows)), torch.tensor(labels)), TAGGER, {"format_version": "1"})
+    rows = [
+        (record["sentence"], tuple((start, end) for start, end, tag in record["tags"] if tag in TAGS))
+        for record in records
+    ]
+    fit_and_measure(records, torch.cat(MaskedModel(torch.device("cpu"), torch.float32).word_states(rows)))
 
 
-def fit(states: torch.Tensor, labels: torch.Tensor) -> dict[str, torch.Tensor]:
+def fit_and_measure(records: list[dict], states: Tensor) -> None:
+    uses = [
+        (record["sentence"][start:end].lower(), tag, place % HELD_OUT_EVERY == 0)
+        for place, record in enumerate(records)
+        for start, end, tag in record["tags"]
+        if tag in TAGS
+    ]
+    labels = torch.tensor([TAGS.index(tag) for _, tag, _ in uses])
+    held_out = torch.tensor([is_held_out for _, _, is_held_out in uses])
+    seen: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for word, tag, is_held_out in uses:
+        seen[word][tag] += not is_held_out
+    # A word list has "the" once, so its thousands of uses must not outweigh the rare words.
+    weights = torch.tensor([max(seen[word][tag], 1) ** -0.5 for word, tag, _ in uses])
+
+    head = fit(states[~held_out], labels[~held_out], weights[~held_out])
+    save_file(head, TAGGER, {"format_version": "1"})
+
+    agrees = (states @ head["weight"].T + head["bias"]).argmax(1) == labels
+    groups = {
+        "all words": [True] * len(uses),
+        "words never seen in fitting": [not seen[word].total() for word, _, _ in uses],
+        "words seen as noun and as verb": [bool(seen[word]["NOUN"] and seen[word]["VERB"]) for word, _, _ in uses],
+    }
+    print(f"Fitted on {(~held_out).sum():,} words. Held out, and tagged as spaCy does:")
+    for name, members in groups.items():
+        chosen = agrees[held_out & torch.tensor(members)]
+        print(f"  {name}: {chosen.float().mean():.1%} of {len(chosen):,}")
+
+
+def fit(states: Tensor, labels: Tensor, weights: Tensor) -> dict[str, Tensor]:
     """A softmax regression, fitted on standardised states and then rewritten to read raw ones."""
     torch.manual_seed(0)
     mean, deviation = states.mean(0), states.std(0)
@@ -38,10 +70,11 @@ def fit(states: torch.Tensor, labels: torch.Tensor) -> dict[str, torch.Tensor]:
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, total_steps=len(batches))
     for batch in batches:
         optimiser.zero_grad()
-        torch.nn.functional.cross_entropy(head(inputs[batch]), labels[batch]).backward()
+        logits = head(torch.nn.functional.dropout(inputs[batch], 0.1))
+        losses = torch.nn.functional.cross_entropy(logits, labels[batch], reduction="none")
+        (losses @ weights[batch] / weights[batch].sum()).backward()
         optimiser.step()
         schedule.step()
-    print(f"{len(labels):,} words, {(head(inputs).argmax(1) == labels).float().mean():.1%} tagged as spaCy does")
     weight = head.weight.detach() / deviation
     return {"weight": weight, "bias": head.bias.detach() - weight @ mean}
 

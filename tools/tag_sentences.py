@@ -13,14 +13,14 @@ from pathlib import Path
 import spacy
 
 TAGGED = 30_000
-KEPT = 7_000
+KEPT = 5_000
 OPEN_CLASSES = ("NOUN", "VERB", "ADJ", "ADV")
 
 
 def main(source: Path, out: Path) -> None:
     with bz2.open(source, "rt", encoding="utf-8") as file:
         texts = [line.rstrip("\n").split("\t")[2] for line in file]
-    texts = [text for text in texts if 6 <= text.count(" ") <= 16 and text.isascii()]
+    texts = [text for text in texts if 5 <= text.count(" ") <= 13 and text.isascii()]
     tagger = spacy.load("en_core_web_md", exclude=["parser", "ner", "lemmatizer"])
     documents = list(tagger.pipe(random.Random(0).sample(texts, TAGGED)))
 
@@ -31,10 +31,10 @@ def main(source: Path, out: Path) -> None:
                 uses[token.lower_][token.pos_] += 1
 
     def interest(document: spacy.tokens.Doc) -> float:
-        """High when words have their less usual tags, which only the context can tell."""
+        """High when words have their less usual tags, which only the context can tell, or are rare."""
         tokens = (token for token in document if token.pos_ in OPEN_CLASSES)
         counts = ((uses[token.lower_][token.pos_], uses[token.lower_].total()) for token in tokens)
-        return sum((1 - count / total + 0.1) / count**0.5 for count, total in counts)
+        return sum((1 - count / total + 0.15) / count**0.5 for count, total in counts) / len(document) ** 0.5
 
     with out.open("w", encoding="utf-8") as file:
         for document in sorted(documents, key=interest, reverse=True)[:KEPT]:

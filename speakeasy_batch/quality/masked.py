@@ -16,7 +16,7 @@ from speakeasy_batch.words.matching import Spans
 
 MASKED_MODEL = "FacebookAI/roberta-base"
 TAGGER = ASSETS / "tagger.safetensors"
-TAGGER_LAYERS = 5  # the tagger reads this layer, so its pass stops there
+TAGGER_LAYERS = 4  # the tagger reads this layer, so its pass stops there
 BATCH_TOKENS = 2048
 MAX_TOKENS = 512
 # A part of speech is wrong when the tags that would fit it have less than this probability together.
