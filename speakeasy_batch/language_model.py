@@ -10,6 +10,7 @@ from speakeasy_batch.decoding.checkpoint import Checkpoint
 from speakeasy_batch.decoding.transformer import Transformer
 from speakeasy_batch.errors import InputError
 from speakeasy_batch.hardware import choose_precision
+from speakeasy_batch.hub import model_folder
 from speakeasy_batch.models import ModelSource, resolve_model
 from speakeasy_batch.prompt import FormatName, PromptFormat
 
@@ -29,7 +30,7 @@ class LanguageModel:
 def prompt_format(source: ModelSource, asked: str) -> PromptFormat:
     """The format asked for; else the one that the model was trained in; else one that shows it examples."""
     try:
-        tokenizer: Any = AutoTokenizer.from_pretrained(source.base)
+        tokenizer: Any = AutoTokenizer.from_pretrained(model_folder(source.base))
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot load the tokenizer of {source.base}: {str(error).splitlines()[0]}") from error
     if not tokenizer.encode("a", add_special_tokens=False):

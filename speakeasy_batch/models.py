@@ -10,6 +10,7 @@ from typing import Any
 
 from speakeasy_batch.assets import ASSETS
 from speakeasy_batch.errors import InputError
+from speakeasy_batch.hub import cached_folder
 from speakeasy_batch.prompt import FORMAT_NAMES, FormatName
 
 FORMAT_VERSION = 1
@@ -56,7 +57,7 @@ def supported_config(base: str) -> Any:
     from transformers import AutoConfig
 
     try:
-        config = AutoConfig.from_pretrained(base)
+        config = AutoConfig.from_pretrained(cached_folder(base) or base)
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot load the model {base}: {str(error).splitlines()[0]}") from error
     if config.model_type not in ARCHITECTURES:

@@ -8,9 +8,9 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file
 from torch import Tensor
-from transformers.utils import cached_file
 
 from speakeasy_batch.errors import InputError
+from speakeasy_batch.hub import model_folder, weight_files
 from speakeasy_batch.models import ADAPTER_CONFIG, supported_config
 
 _WRAPPERS = ("base_model.model.", "transformer.", "model.")
@@ -21,9 +21,9 @@ class Checkpoint:
 
     def __init__(self, base: str, adapter: Path | None = None) -> None:
         self.config = supported_config(base)
-        self._places: dict[str, tuple[str, str]] = {}
+        self._places: dict[str, tuple[Path, str]] = {}
         try:
-            for path in _weight_files(base):
+            for path in weight_files(Path(model_folder(base))):
                 with safe_open(path, "pt") as file:
                     self._places |= {_plain(key): (path, key) for key in file.keys()}  # noqa: SIM118
             self._lora, self._lora_scale = _read_lora(adapter) if adapter else ({}, 0.0)
@@ -60,16 +60,6 @@ def _plain(name: str) -> str:
     for wrapper in _WRAPPERS:
         name = name.removeprefix(wrapper)
     return name
-
-
-def _weight_files(base: str) -> list[str]:
-    if whole := cached_file(base, "model.safetensors", _raise_exceptions_for_missing_entries=False):
-        return [whole]
-    index = cached_file(base, "model.safetensors.index.json", _raise_exceptions_for_missing_entries=False)
-    if not index:
-        raise OSError("it has no safetensors weights.")
-    names = set(json.loads(Path(index).read_text(encoding="utf-8"))["weight_map"].values())
-    return [cached_file(base, name) for name in sorted(names)]
 
 
 def _read_lora(adapter: Path) -> tuple[dict[str, Tensor], float]:

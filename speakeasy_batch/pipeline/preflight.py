@@ -6,6 +6,7 @@ from pathlib import Path
 
 from speakeasy_batch.corpus.index import BUILT_IN, read_corpus_manifest
 from speakeasy_batch.errors import InputError
+from speakeasy_batch.hub import cached_folder, model_folder
 from speakeasy_batch.models import resolve_model
 from speakeasy_batch.settings import Settings
 
@@ -23,8 +24,11 @@ def fingerprints(settings: Settings) -> dict[str, str]:
 
 
 def check_models(settings: Settings) -> None:
-    """Fetch the generator, and raise InputError if it or the vectors could not be loaded."""
+    """Fetch the models, and raise InputError if they or the vectors could not be loaded."""
+    import torch
+
     from speakeasy_batch.decoding.checkpoint import Checkpoint
+    from speakeasy_batch.hardware import choose_precision
     from speakeasy_batch.language_model import prompt_format
     from speakeasy_batch.pipeline.vectors import read_vector_file
 
@@ -34,6 +38,8 @@ def check_models(settings: Settings) -> None:
         source = resolve_model(name)
         Checkpoint(source.base, source.adapter)
         prompt_format(source, prompt)
+    model_folder(settings.sbert_model)
+    choose_precision(settings.precision, torch.device("cpu"))
 
 
 def worker_memory(settings: Settings) -> int:
@@ -46,12 +52,9 @@ def worker_memory(settings: Settings) -> int:
 
 
 def _weight_count(base: str) -> int:
-    from huggingface_hub import try_to_load_from_cache
-
-    path = Path(base, "config.json") if Path(base).is_dir() else try_to_load_from_cache(base, "config.json")
-    if not isinstance(path, str | Path):
+    if not (folder := cached_folder(base)):
         return 2 * 10**9  # not fetched yet
-    config = json.loads(Path(path).read_text(encoding="utf-8"))
+    config = json.loads(Path(folder, "config.json").read_text(encoding="utf-8"))
     width = config.get("hidden_size") or config.get("n_embd", 768)
     layers = config.get("num_hidden_layers") or config.get("n_layer", 12)
     inner = 3 * config["intermediate_size"] if "intermediate_size" in config else 8 * width

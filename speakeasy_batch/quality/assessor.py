@@ -12,6 +12,7 @@ import torch
 from speakeasy_batch.corpus.embedding import Embedder
 from speakeasy_batch.corpus.index import BUILT_IN, CorpusIndex
 from speakeasy_batch.decoding.likelihood import read
+from speakeasy_batch.hub import model_folder
 from speakeasy_batch.language_model import LanguageModel
 from speakeasy_batch.quality import ranking
 from speakeasy_batch.quality.assessment import Assessment
@@ -127,7 +128,7 @@ class Assessor:
 
     @cached_property
     def _embedder(self) -> Embedder:
-        return Embedder(self._device, model=self._settings.sbert_model)
+        return Embedder(self._device, model=model_folder(self._settings.sbert_model))
 
     @cached_property
     def _plain(self) -> LanguageModel:

@@ -84,5 +84,5 @@ def test_int8_survives_a_huge_channel_and_keeps_rows_apart():
 
 def test_another_architecture_is_refused(tmp_path):
     (tmp_path / "config.json").write_text('{"model_type": "bert"}')
-    with pytest.raises(InputError, match="bert model. Only GPT-2 and Llama"):
+    with pytest.raises(InputError, match="is a bert model"):
         Checkpoint(str(tmp_path))
