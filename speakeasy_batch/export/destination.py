@@ -17,6 +17,8 @@ def check_destination(file: Location, bank: Location) -> None:
     filesystem, path = open_location(file)
     if filesystem.get_file_info(path).type == fs.FileType.Directory:
         raise InputError(f"{redact(file)} is a folder. Give the name of a file.")
+    if isinstance(filesystem, fs.LocalFileSystem) and (blocker := next(filter(Path.is_file, Path(path).parents), None)):
+        raise InputError(f"{blocker} is a file, not a folder.")
     if _real_path(bank) in _real_path(file).parent.parents:  # a stray file among the parts would be read as data
         raise InputError(f"{redact(file)} is inside one of the bank's own folders. Write it somewhere else.")
 

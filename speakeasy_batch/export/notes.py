@@ -41,6 +41,11 @@ class Note:
     tags: list[str]
 
 
+def note_guid(bank_id: str, kind: str, key: Sequence[object]) -> str:
+    """Study history hangs on this, so the recipe never changes. Two banks' notes must not overwrite each other."""
+    return hashlib.blake2b("\x1f".join([bank_id, kind, *map(str, key)]).encode(), digest_size=10).hexdigest()
+
+
 def _cloze_fields(rows: Sequence[Row]) -> dict[str, str]:
     (row,) = rows
     answer = row["sentence"][row["spans"][0]["start"] : row["spans"][0]["end"]]
@@ -109,9 +114,7 @@ class Deck:
         return self.sentences.sort(pl.col("entry_id").rle_id() + SIBLING_GAP * sibling, maintain_order=True)
 
     def _guid(self, row: Row) -> str:
-        """Study history hangs on this, so the recipe never changes. Two banks' notes must not overwrite each other."""
-        parts = (self.bank_id, self.kind.name, *(str(row[column]) for column in self.kind.key))
-        return hashlib.blake2b("\x1f".join(parts).encode(), digest_size=10).hexdigest()
+        return note_guid(self.bank_id, self.kind.name, [row[column] for column in self.kind.key])
 
     def _details(self, entry: Row) -> str:
         items = [

@@ -10,7 +10,7 @@ GAP = "_____"
 def gap_sides(sentences: pl.DataFrame) -> pl.DataFrame:
     """The missing words, as the sentence has them, and the sentence with gaps."""
     sides = []
-    for sentence, spans in sentences["sentence", "spans"].iter_rows():
+    for sentence, spans in sentences.select("sentence", "spans").iter_rows():
         cuts = [0, *(edge for span in spans for edge in (span["start"], span["end"])), len(sentence)]
         pieces = [sentence[start:end] for start, end in pairwise(cuts)]
         sides.append((" … ".join(pieces[1::2]), GAP.join(pieces[::2])))

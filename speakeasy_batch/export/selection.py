@@ -24,7 +24,9 @@ class Selection:
     def rejected(self) -> pl.DataFrame:
         """The rejected sentences that the condition may once have let through."""
         rows = self._bank.sentences.filter(_REJECTED)
-        by_reviewer, by_anyone = (self._where.could_hold(rows, rows[names].schema) for names in _SET_BY_REJECTING)
+        by_reviewer, by_anyone = (
+            self._where.could_hold(rows, rows.select(names).schema) for names in _SET_BY_REJECTING
+        )
         return rows.filter(by_reviewer | by_anyone)
 
     def entries_left_out(self) -> pl.DataFrame:

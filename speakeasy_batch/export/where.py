@@ -44,7 +44,8 @@ class Where:
         if len(sql) > MAX_CHARACTERS:
             raise InputError(f"--where may have {MAX_CHARACTERS:,} characters at most.")
         try:
-            return pl.sql_expr(sql)
+            pl.sql_expr(sql)  # first alone, for a message about the user's own text
+            return pl.sql_expr(f"({sql}\n)")  # outside brackets, a stray last word would pass for an alias
         except pl.exceptions.PolarsError as error:
             raise self._refusal(error) from error
 

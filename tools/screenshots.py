@@ -1,0 +1,61 @@
+"""Draw the README's pictures from a bank: its report, and a card as the official Anki package renders it.
+
+python tools/screenshots.py BANK [--word WORD] [--out docs/images]
+
+Needs the dev extra, and Chromium on PATH.
+"""
+
+import argparse
+import html
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+sys.path.insert(0, str(ROOT))
+
+from playwright.sync_api import Browser  # noqa: E402
+
+from speakeasy_batch.export import export_bank, write_report  # noqa: E402
+from tests.support.anki_collection import AnkiCollection  # noqa: E402
+from tests.support.browser import card_page, chromium  # noqa: E402
+
+SENTENCES_SHOWN = 6
+
+
+def draw_report(browser: Browser, bank: str, scratch: Path, picture: Path) -> None:
+    write_report(bank, scratch / "report.html")
+    page = browser.new_page(viewport={"width": 1200, "height": 800}, device_scale_factor=1.5)
+    page.goto((scratch / "report.html").as_uri())
+    last = page.locator("#sentences tbody tr").all()[:SENTENCES_SHOWN][-1]
+    bottom = last.evaluate("row => row.getBoundingClientRect().bottom")
+    page.screenshot(path=picture, full_page=True, clip={"x": 0, "y": 0, "width": 1200, "height": bottom})
+
+
+def draw_card(browser: Browser, bank: str, word: str | None, scratch: Path, picture: Path) -> None:
+    """The deck's first card, or the word's: its front by day and its back by night."""
+    where = "position = 1" + (" AND word = '{}'".format(word.replace("'", "''")) if word else "")
+    export_bank(bank, scratch / "deck.apkg", where=where, withdrawn=False)
+    with AnkiCollection(scratch / "anki") as anki:
+        anki.import_file(scratch / "deck.apkg")
+        card = min(anki.cards(), key=lambda card: card.due)
+        sides = card_page(card.question()), card_page(card.answer(), night=True)
+    frames = "".join(f'<iframe srcdoc="{html.escape(side)}"></iframe>' for side in sides)
+    page = browser.new_page(viewport={"width": 1000, "height": 100}, device_scale_factor=1.5)
+    page.set_content(f"<style>body {{ display: flex; margin: 0 }} iframe {{ flex: 1; border: 0 }}</style>{frames}")
+    for frame in page.main_frame.child_frames:
+        frame.add_style_tag(content="body { margin: 0; padding: 10px 24px }")
+    height = max(frame.evaluate("document.documentElement.scrollHeight") for frame in page.main_frame.child_frames)
+    page.add_style_tag(content=f"iframe {{ height: {height}px }}")
+    page.screenshot(path=picture, full_page=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("bank")
+    parser.add_argument("--word", help="whose card to show")
+    parser.add_argument("--out", type=Path, default=ROOT / "docs" / "images")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder, chromium() as browser:
+        draw_report(browser, options.bank, Path(folder), options.out / "report.png")
+        draw_card(browser, options.bank, options.word, Path(folder), options.out / "card.png")
