@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from sentence_transformers import SentenceTransformer
 
 from speakeasy_batch.errors import InputError
+from speakeasy_batch.hub import model_folder
 
 SBERT = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -15,7 +16,7 @@ SBERT = "sentence-transformers/all-MiniLM-L6-v2"
 class Embedder:
     def __init__(self, device: torch.device, dtype: torch.dtype = torch.float32, model: str = SBERT) -> None:
         try:
-            self._model = SentenceTransformer(model, device=str(device), model_kwargs={"dtype": dtype})
+            self._model = SentenceTransformer(model_folder(model), device=str(device), model_kwargs={"dtype": dtype})
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot load the model {model}: {str(error).splitlines()[0]}") from error
 
