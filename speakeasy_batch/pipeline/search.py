@@ -68,6 +68,8 @@ class Search:
         text = normalise(draft.text)
         if not draft.ended:
             return "cut_off"
+        if not text:
+            return "missing_word"
         if candidate.assessment.rejected:
             return candidate.assessment.rejected
         if text in self._banned:

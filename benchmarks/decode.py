@@ -1,0 +1,155 @@
+"""Decoding speed beside transformers and CTranslate2: the same model, prompts, token counts and cores, interleaved.
+
+    python -m benchmarks.decode [--model HuggingFaceTB/SmolLM2-1.7B-Instruct] [--json]
+
+Ours runs K2T and typical sampling. transformers runs typical sampling, and CTranslate2 samples from the whole
+distribution. It needs only torch and transformers; CTranslate2 joins when the `benchmarks` extra is installed.
+A merged adapter changes no cost, so all run the base weights.
+"""
+
+import argparse
+import importlib.util
+import json
+import statistics
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import torch
+import transformers
+
+from speakeasy_batch.decoding.k2t import Keyword, Route
+from speakeasy_batch.decoding.linears import activation_type, make_linear
+from speakeasy_batch.decoding.loop import Decoder, Decoding, Request
+from speakeasy_batch.decoding.sampling import Sampling
+from speakeasy_batch.decoding.vocabulary import Vocabulary
+from speakeasy_batch.hardware import choose_precision, default_device
+from speakeasy_batch.hub import model_folder
+from speakeasy_batch.language_model import LanguageModel
+from speakeasy_batch.pipeline.vectors import model_vectors
+from speakeasy_batch.words.entry import Entry
+
+CANDIDATES = 3  # rows for each word
+TYPICAL_P = 0.5
+Contender = tuple[str, int, Callable[[], object]]  # a name, the sentences that a run makes, and the run
+
+
+def ours(model: LanguageModel, decoder_vocabulary: Vocabulary, words: list[str], tokens: int) -> Contender:
+    vectors = model_vectors(model.transformer.embeddings, model.prompts.encode)
+    decoder_vocabulary.ends = frozenset()  # every row runs its full length, as the peers' do
+    options = Decoding(Sampling(typical_p=TYPICAL_P), 0.8, 0.25, tokens)
+    decoder = Decoder(model.transformer, decoder_vocabulary, vectors.tokens, options)
+
+    def run() -> object:
+        requests = []
+        for place, word in enumerate(words):
+            routes = (Route(tuple(model.prompts.encode(f" {word}"))),)
+            keyword = Keyword(vectors.of_word(word), routes, lambda text, word=word: word in text.split())
+            seeds = range(place * CANDIDATES, (place + 1) * CANDIDATES)
+            requests.append(Request(model.prompts.prompt(Entry(word)), keyword, seeds))
+        return decoder.decode(requests)
+
+    return "ours", len(words) * CANDIDATES, run
+
+
+def with_transformers(folder: str, prompts: list[list[int]], tokens: int, batches: list[int]) -> Iterator[Contender]:
+    device = default_device()
+    dtype = activation_type(choose_precision("auto", device)) if device.type == "cuda" else torch.float32
+    model = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=dtype).to(device)
+    options = {"do_sample": True, "typical_p": TYPICAL_P, "top_k": 0, "top_p": 1.0, "temperature": 1.0}
+
+    def run(rows: list[list[int]]) -> object:
+        ids = torch.tensor(rows, device=device)
+        return model.generate(
+            ids, attention_mask=torch.ones_like(ids), min_new_tokens=tokens, max_new_tokens=tokens, **options
+        ).tolist()
+
+    yield "transformers, one at a time", 2, lambda: [run([prompt]) for prompt in prompts[:2]]
+    for size in batches:
+        yield f"transformers, batch {size}", size, partial(run, prompts[:size])
+
+
+def with_ctranslate2(folder: str, prompts: list[list[str]], tokens: int, batches: list[int]) -> Iterator[Contender]:
+    import ctranslate2
+
+    with tempfile.TemporaryDirectory() as converted:
+        ctranslate2.converters.TransformersConverter(folder).convert(converted, quantization="int8", force=True)
+        engine = ctranslate2.Generator(
+            converted, default_device().type, compute_type="int8", intra_threads=torch.get_num_threads()
+        )
+    options = {"min_length": tokens, "max_length": tokens, "sampling_topk": 0, "include_prompt_in_result": False}
+    if (made := len(engine.generate_batch(prompts[:1], **options)[0].sequences_ids[0])) != tokens:
+        raise SystemExit(f"CTranslate2 wrote {made} tokens, not {tokens}.")
+    for size in batches:
+        yield f"CTranslate2 int8, batch {size}", size, partial(engine.generate_batch, prompts[:size], **options)
+
+
+def ceiling(folder: str, precision: str, prompt_tokens: int, tokens: int) -> Contender:
+    """As many multiplications as the sentences need, in one large, cached layer, and nothing else."""
+    config, device = transformers.AutoConfig.from_pretrained(folder), default_device()
+    with torch.device("meta"):
+        weights = transformers.AutoModelForCausalLM.from_config(config).num_parameters()
+    rows, width = (8192, 4096) if device.type == "cuda" else (128, 2048)
+    layer = make_linear(torch.randn(width, width), None, precision, device)
+    x = torch.randn(rows, width, device=device, dtype=activation_type(precision))
+    calls = round(weights * (tokens - 1 + (prompt_tokens - 1) / CANDIDATES) / width**2 / 8)
+    return "matrix multiplication alone", rows // 8, lambda: [layer(x)[0, 0].item() for _ in range(calls)]
+
+
+def measure(contenders: list[Contender], repeats: int, clock: Callable[[], float]) -> dict[str, dict[str, float]]:
+    rates: dict[str, list[float]] = {name: [] for name, _, _ in contenders}
+    for _ in range(repeats):
+        for name, sentences, run in contenders:
+            start = clock()
+            run()
+            rates[name].append(sentences / (clock() - start))
+    return {name: {"median": statistics.median(own), "low": min(own), "high": max(own)} for name, own in rates.items()}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--model", default="openai-community/gpt2")
+    parser.add_argument("--precision", default="auto")
+    parser.add_argument("--tokens", type=int, default=11)
+    parser.add_argument("--batches", type=int, nargs="+", default=[16, 48, 126], help="for the peers")
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--cpu-time", action="store_true", help="one thread, timed by its CPU time: for a busy machine")
+    parser.add_argument("--json", action="store_true")
+    options = parser.parse_args()
+    transformers.logging.set_verbosity_error()
+    if options.cpu_time:
+        torch.set_num_threads(1)
+
+    device, folder, tokens = default_device(), model_folder(options.model), options.tokens
+    precision = choose_precision(options.precision, device)
+    model = LanguageModel.load(folder, precision, device, "thesis")
+    vocabulary = Vocabulary(model.prompts.tokenizer, len(model.transformer.embeddings), device)
+    whole_words = [piece[1:] for piece in vocabulary.pieces[2000:] if piece[:1] == " " and piece[1:].isalpha()]
+    words = whole_words[: -(-max(options.batches) // CANDIDATES)]
+    prompts = [model.prompts.prompt(Entry(word)) for word in words for _ in range(CANDIDATES)]
+
+    contenders = [ours(model, vocabulary, words, tokens), *with_transformers(folder, prompts, tokens, options.batches)]
+    if importlib.util.find_spec("ctranslate2"):
+        spelt = [model.prompts.tokenizer.convert_ids_to_tokens(prompt) for prompt in prompts]
+        contenders += with_ctranslate2(folder, spelt, tokens, options.batches)
+    contenders.append(ceiling(folder, precision, len(prompts[0]), tokens))
+    rates = measure(contenders, options.repeats, time.process_time if options.cpu_time else time.perf_counter)
+
+    ratios = {
+        peer: rates["ours"]["median"] / max(own)
+        for peer in ("transformers, one at a time", "transformers, batch", "CTranslate2")
+        if (own := [rate["median"] for name, rate in rates.items() if name.startswith(peer)])
+    }
+    if options.json:
+        setup = {**vars(options), "precision": precision, "device": device.type, "threads": torch.get_num_threads()}
+        print(json.dumps({**setup, "sentences_a_second": rates, "ours_over_best": ratios}, indent=2))
+        return
+    for name, rate in rates.items():
+        print(f"{name:32}{rate['median']:8.2f} sentences a second ({rate['low']:.2f} to {rate['high']:.2f})")
+    for peer, ratio in ratios.items():
+        print(f"ours / best of {peer}: {ratio:.2f}")
+
+
+if __name__ == "__main__":
+    main()

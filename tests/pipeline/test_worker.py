@@ -1,0 +1,148 @@
+"""The worker on a tiny random model, which never writes a word unless it is pushed or made to."""
+
+from dataclasses import replace
+
+import pytest
+import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+from speakeasy_batch.decoding.cache import Batch
+from speakeasy_batch.errors import InputError
+from speakeasy_batch.language_model import LanguageModel
+from speakeasy_batch.pipeline.generator import Draw, Generator, level_biases
+from speakeasy_batch.pipeline.messages import Task
+from speakeasy_batch.pipeline.vectors import file_vectors
+from speakeasy_batch.pipeline.worker import Worker
+from speakeasy_batch.settings import Settings
+from speakeasy_batch.words.entry import Entry
+from tests.support.tiny_models import tiny_gpt2
+
+END = 50256
+
+
+@pytest.fixture(scope="module")
+def settings(tmp_path_factory):
+    """Its model chooses evenly among its tokens, but ends about one time in five."""
+    folder = tiny_gpt2(tmp_path_factory.mktemp("model"), tie_word_embeddings=False)
+    model = AutoModelForCausalLM.from_pretrained(folder).requires_grad_(False)
+    model.transformer.ln_f.weight[0], model.transformer.ln_f.bias[0] = 0, 1
+    model.lm_head.weight[END] = torch.eye(32)[0] * 9.5
+    model.save_pretrained(folder)
+    changes = {"typical_p": 1.0, "prompt": "thesis", "precision": "float32", "rounds": 2}
+    return Settings.preset("thesis", model=folder, perplexity_model=folder, **changes)
+
+
+@pytest.fixture(scope="module")
+def worker(settings):
+    return Worker(settings)
+
+
+@pytest.fixture(scope="module")
+def model(settings):
+    return LanguageModel.load(settings.model, "float32", torch.device("cpu"), "thesis")
+
+
+def texts(drafts):
+    return [draft.text for draft in drafts]
+
+
+@pytest.mark.parametrize("word", ["art", "serendipity", "well-known", "ice cream", "café"])
+def test_the_last_round_inserts_the_word_and_says_so(worker, word):
+    [outcome] = worker.run([Task(Entry(word), 2)])
+    assert (outcome.first_round_drawn, outcome.first_round_with_keyword) == (2, 0)
+    assert outcome.sentences
+    assert outcome.drawn == 4 == len(outcome.sentences) + outcome.rejected.total()
+    for kept in outcome.sentences:
+        assert kept.forced
+        assert kept.sentence[slice(*kept.spans[0])].lower() == word
+
+
+def test_without_push_a_word_is_a_shortfall(settings):
+    [outcome] = Worker(replace(settings, push=False)).run([Task(Entry("art"), 2)])
+    assert (outcome.sentences, outcome.rejected) == ([], {"missing_word": 4})
+
+
+def test_a_word_too_long_to_write_is_a_shortfall(worker):
+    [outcome] = worker.run([Task(Entry("zq" * 50), 1)])
+    assert (outcome.sentences, outcome.rejected) == ([], {"missing_word": 1, "cut_off": 1})
+
+
+def test_a_banned_sentence_does_not_come_back(worker):
+    [first] = worker.run([Task(Entry("art"), 2)])
+    [second] = worker.run([Task(Entry("art"), 2, banned=(first.sentences[0].sentence.upper(),))])
+    assert second.rejected["banned"] == 1
+    assert [kept.sentence for kept in second.sentences] == [kept.sentence for kept in first.sentences[1:]]
+
+
+def test_k2t_stops_once_the_word_is_out_and_a_lambda_past_the_cap_is_forced(settings, model):
+    [drafts] = Generator(model, replace(settings, k2t_lambda=60.0)).draw([Draw(Entry("art"), 8)])
+    assert [draft.text.lower().split()[0][:3] for draft in drafts] == ["art"] * 8
+    assert all(draft.forced for draft in drafts)
+    assert sum(draft.text.lower().split().count("art") for draft in drafts) <= 12  # 240 if it stayed on
+
+
+def test_draws_depend_on_the_seed_and_not_on_the_batch(settings, model):
+    art, other = Draw(Entry("art"), 3), Draw(Entry("a longer entry"), 4)
+    generator = Generator(model, settings)
+    alone = texts(generator.draw([art])[0])
+    assert len(set(alone)) > 1
+    assert texts(generator.draw([other, art])[1]) == alone
+    assert texts(Generator(model, replace(settings, seed=1, batch_size=2)).draw([art])[0]) != alone
+
+
+def test_out_of_memory_halves_the_batch(worker, monkeypatch):
+    wanted = worker.run([Task(Entry("art"), 8)])
+    sizes = []
+
+    def small_only(model, prefix, prompts, owners, steps):
+        sizes.append(len(owners))
+        if len(owners) > 2:
+            raise torch.OutOfMemoryError
+        return Batch(model, prefix, prompts, owners, steps)
+
+    monkeypatch.setattr("speakeasy_batch.decoding.loop.Batch", small_only)
+    monkeypatch.setattr(worker.generator.decoder, "batch_size", 0)
+    [outcome] = worker.run([Task(Entry("art"), 8)])
+    assert sizes[:3] == [8, 4, 2]
+    assert [kept.sentence for kept in outcome.sentences] == [kept.sentence for kept in wanted[0].sentences]
+
+
+def test_perplexity_is_transformers_own_whatever_the_batch(settings, worker):
+    sentences = ["The cat sat.", "A cat ran up the tall tree by the gate.", "My cat ate."]
+    together = worker.assessor.assess([(Entry("cat"), sentence) for sentence in sentences])
+    reference, tokenizer = (
+        AutoModelForCausalLM.from_pretrained(settings.model),
+        AutoTokenizer.from_pretrained(settings.model),
+    )
+    for sentence, scored in zip(sentences, together, strict=True):
+        ids = torch.tensor([[END, *tokenizer.encode(sentence)]])
+        assert scored.perplexity == pytest.approx(reference(ids, labels=ids).loss.exp().item(), rel=1e-4)
+        assert worker.assessor.assess([(Entry("cat"), sentence)])[0].perplexity == pytest.approx(scored.perplexity)
+
+
+def test_steering_penalises_hard_words_and_not_names():
+    biases = level_biases([" dog", " ubiquitous", " Ubiquitous", "ubiquitous"], 2.0)
+    assert biases["A1"].tolist() == [0, -6, 0, 0]
+    assert biases["C2"].tolist() == [0, 0, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("glove.txt", b"cat 3 4\ndog 0 2\n"),
+        ("word2vec.txt", b"2 2\r\ncat 3 4\r\ndog 0 2\r\n"),
+        ("word2vec.bin", b"2 2\ncat \0\0\x40\x40\0\0\x80\x40dog \0\0\0\0\0\0\0\x40"),
+    ],
+)
+def test_vector_files(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content)
+    vectors = file_vectors(str(tmp_path / name), [" Cat", "dog", " emu"])
+    torch.testing.assert_close(vectors.tokens, torch.tensor([[0.6, 0.8], [0, 1], [0, 0]]))
+    assert vectors.of_word("cat dog").tolist() == pytest.approx([0.3, 0.9])
+
+
+@pytest.mark.parametrize("content", [b"", b"these are not numbers\n", b"\xff\xfe\x00\x01"])
+def test_a_file_that_is_not_vectors(tmp_path, content):
+    (tmp_path / "vectors.txt").write_bytes(content)
+    with pytest.raises(InputError, match=r"vectors\.txt"):
+        file_vectors(str(tmp_path / "vectors.txt"), ["cat"])

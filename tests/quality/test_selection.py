@@ -1,0 +1,35 @@
+import numpy as np
+
+from speakeasy_batch.quality.assessment import Assessment
+from speakeasy_batch.quality.candidate import Candidate
+from speakeasy_batch.quality.selection import select
+from speakeasy_batch.words.entry import Entry
+
+
+def candidate(sentence, quality, degrees):
+    vector = np.array([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))], dtype=np.float32)
+    return Candidate(Entry("ladder"), Assessment(sentence, quality=quality), vector=vector)
+
+
+BEST = candidate("Daniel climbed a ladder to fix the roof.", 0.9, 0)
+RENAMED = candidate("Then Peter climbed a ladder to fix the roof.", 0.89, 180)
+SAME_OPENING = candidate("Daniel climbed down, and his ladder fell over.", 0.88, 120)
+ALIKE = candidate("We need a ladder for this high window.", 0.8, 30)  # cosine 0.87, which costs it 0.27
+UNLIKE = candidate("Firefighters raised their ladder toward the smoke.", 0.7, 270)
+POOL = [UNLIKE, ALIKE, SAME_OPENING, RENAMED, BEST]
+
+
+def test_the_best_that_differ_are_chosen_and_the_rest_have_reasons():
+    chosen, passed_over = select(POOL, [], 2, distinct=True, new_openings=True)
+    assert chosen == [BEST, UNLIKE]
+    assert passed_over == {RENAMED: "near_duplicate", SAME_OPENING: "same_opening", ALIKE: "outranked"}
+
+
+def test_new_sentences_differ_from_those_already_kept():
+    chosen, _ = select([RENAMED, UNLIKE], [BEST], 2, distinct=True, new_openings=True)
+    assert chosen == [UNLIKE]
+
+
+def test_with_no_quality_the_first_drawn_are_kept():
+    pool = [Candidate(Entry("cat"), Assessment(sentence)) for sentence in ("A cat.", "A cat sat.", "My cat.")]
+    assert select(pool, [], 2, distinct=False, new_openings=False)[0] == pool[:2]
