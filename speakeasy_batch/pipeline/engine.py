@@ -1,6 +1,8 @@
 """Everything slow that a bank's commands call on: models and Ray. Each is imported only when it is needed."""
 
 from collections.abc import Generator, Sequence
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -45,9 +47,11 @@ class Engine:
 
     def make_local_worker(self, settings: Settings) -> Any:
         """A worker in this process, with no Ray."""
+        import torch
+
         from speakeasy_batch.hardware import default_device
 
-        return (self.make_worker or make_real_worker)(settings, default_device().type, None)
+        return (self.make_worker or make_real_worker)(settings, default_device().type, torch.get_num_threads())
 
     def assess(self, rows: Sequence[tuple[Entry, str]], settings: Settings) -> list[Assessment]:
         from speakeasy_batch.hardware import default_device
@@ -55,8 +59,13 @@ class Engine:
 
         assessor = Assessor(settings, default_device().type)
         assessments: list[Assessment] = []
+        batch: list[tuple[Entry, str]] = []
         with progress("Checking", len(rows), "sentences") as advance:
-            for start in range(0, len(rows), _ASSESSED_TOGETHER):
-                assessments += assessor.assess(rows[start : start + _ASSESSED_TOGETHER])
-                advance(len(assessments) - start)
+            # Neighbouring rows of one entry stay in one batch, where they are compared for near-duplicates.
+            for _, of_one_entry in groupby(rows, itemgetter(0)):
+                batch += of_one_entry
+                if len(batch) >= _ASSESSED_TOGETHER or len(assessments) + len(batch) == len(rows):
+                    assessments += assessor.assess(batch)
+                    advance(len(batch))
+                    batch = []
         return assessments

@@ -113,10 +113,10 @@ def _carry_out(
 
     attempts = store.attempts.slice(old_attempts)
     counts = attempt_counts(attempts)
-    if counts["errors"] and counts["errors"] == attempts.height:
-        # Entries that are known to fail do not fail every later run of a bank that is otherwise done.
-        if store.examples.is_empty() or not all(job.failed_before for job in jobs):
-            raise SpeakeasyError(f"Every entry failed. The first error was: {attempts['error'][0]}")
+    # Entries that are known to fail do not fail every later run of a bank that is otherwise done.
+    only_retries = all(job.failed_before for job in jobs) and not store.examples.is_empty()
+    if jobs and counts["errors"] == attempts.height and not only_retries:
+        raise SpeakeasyError(f"Every entry failed. The first error was: {attempts['error'][0]}")
     words = words.filter(pl.col("entry_id").is_in(pl.Series(selected, dtype=pl.String).implode()))
     return Summary(
         entries=words.height,

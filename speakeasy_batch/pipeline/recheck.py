@@ -30,19 +30,18 @@ def recheck(
     if outdated.is_empty():
         return schema.table([], schema.DECISIONS)
 
-    old = outdated.to_dicts()
+    # Of two near-duplicates the later one fails, so approved sentences go first.
+    old = outdated.sort("entry_id", pl.col("decision").is_null(), maintain_order=True).to_dicts()
     assessments = engine.assess([(entries[row["entry_id"]].entry, row["sentence"]) for row in old], settings)
     new = [_checked(row, entries[row["entry_id"]].entry, found) for row, found in zip(old, assessments, strict=True)]
 
     slots = Slots(rows.join(outdated, on="entry_id", how="semi"))
-    for row in (
-        after for before, after in zip(old, new, strict=True) if before["status"] != REJECTED == after["status"]
-    ):
-        slots.free(row["entry_id"], row["slot"])
-    for row in (
-        after for before, after in zip(old, new, strict=True) if before["status"] == REJECTED != after["status"]
-    ):
-        row["slot"] = slots.take(row["entry_id"], row["slot"])
+    was_out = {row["id"] for row in old if row["status"] == REJECTED}
+    for row in sorted(new, key=lambda row: row["status"] != REJECTED):
+        if row["status"] == REJECTED and row["id"] not in was_out:
+            slots.free(row["entry_id"], row["slot"])
+        elif row["status"] != REJECTED and row["id"] in was_out:
+            row["slot"] = slots.take(row["entry_id"], row["slot"])
     _report(new)
     return schema.table(new, schema.DECISIONS).with_columns(time=pl.lit(datetime.now(UTC), schema.DECISIONS["time"]))
 

@@ -1,0 +1,155 @@
+"""Records a returned sheet in the bank's log."""
+
+import getpass
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+from speakeasy_batch.bank import schema
+from speakeasy_batch.bank.manifest import read_manifest
+from speakeasy_batch.bank.overview import write_overview
+from speakeasy_batch.bank.reader import open_store
+from speakeasy_batch.bank.schema import APPROVED, KEEP, REJECT, REJECTED, Row
+from speakeasy_batch.bank.slots import Slots
+from speakeasy_batch.errors import InputError
+from speakeasy_batch.pipeline.bank_settings import recorded_settings
+from speakeasy_batch.pipeline.engine import Engine
+from speakeasy_batch.pipeline.inputs import local_inputs
+from speakeasy_batch.progress import say
+from speakeasy_batch.quality.assessment import Assessment
+from speakeasy_batch.reviewing.ledger import Ledger
+from speakeasy_batch.reviewing.marks import read_sheet
+from speakeasy_batch.reviewing.verdicts import Change, weigh
+from speakeasy_batch.settings import Settings
+from speakeasy_batch.storage import Location, redact, writer_lock
+
+_ROWS_SHOWN = 100
+
+
+@dataclass(frozen=True)
+class ReviewSummary:
+    kept: int
+    rejected: int
+    edited: int
+    added: int
+    already: int  # rows that said what the bank had on record
+    blank: int
+    conflicts: list[str]  # rows that were not recorded, since someone has decided otherwise since the sheet was made
+    warnings: list[str]
+
+    def lines(self) -> list[str]:
+        lines = [
+            f"Recorded: {self.kept:,} kept, {self.rejected:,} rejected, {self.edited:,} edited, {self.added:,} added. "
+            f"Already on record: {self.already:,}. Blank: {self.blank:,}."
+        ]
+        if self.conflicts:
+            lines.append(
+                f"Conflicts, not recorded: {len(self.conflicts):,}. These rows are older than a contrary decision. "
+                "To overrule one, decide on a fresh sheet from `review BANK --all --out FILE`."
+            )
+            lines += _listed(self.conflicts)
+        if self.warnings:
+            lines += [f"Warnings: {len(self.warnings):,}.", *_listed(self.warnings)]
+        return lines
+
+
+def _listed(rows: list[str]) -> list[str]:
+    more = [f"and {len(rows) - _ROWS_SHOWN:,} more"] if len(rows) > _ROWS_SHOWN else []
+    return [f"  {row}" for row in rows[:_ROWS_SHOWN] + more]
+
+
+def review(
+    bank: Location, sheet: Location, *, reviewer: str | None = None, _engine: Engine | None = None
+) -> ReviewSummary:
+    """Record a sheet's decisions: all of them, or none if any row cannot be understood.
+
+    Conflicts are left out and reported. Only edited and added sentences need models. `reviewer` is by default the
+    sheet's column of that name, or else the login name.
+    """
+    read_manifest(bank)  # before the lock, which would make a folder of a mistyped name
+    returned = read_sheet(sheet)
+    for note in returned.notes:
+        say(f"{redact(sheet)}: {note}")
+
+    with writer_lock(bank):
+        store = open_store(bank)
+        settings = recorded_settings(store.manifest["runs"][-1])
+        ledger = Ledger(store, returned)
+        verdicts = weigh(returned, ledger, inflect=settings.inflect)
+        if verdicts.problems:
+            heading = f"Nothing in {redact(sheet)} was recorded. Rows to mend: {len(verdicts.problems):,}."
+            raise InputError("\n".join([heading, *_listed(verdicts.problems)]))
+
+        scores = _assess(verdicts.changes, ledger, settings, _engine or Engine())
+        log = list(_log_rows(verdicts.changes, scores, ledger, reviewer))
+        store.stage_decisions(schema.table(log, schema.DECISIONS))
+        store.commit_decisions()
+        write_overview(store)
+
+    doubts = [
+        f"row {row}: recorded as you wrote it, though it fails the check {assessment.rejected!r}"
+        for row, assessment in scores.items()
+        if assessment.rejected
+    ]
+    actions = Counter(row["action"] for row in log)
+    return ReviewSummary(
+        kept=actions[KEEP],
+        rejected=actions[REJECT],
+        edited=actions["edit"],
+        added=actions["add"],
+        already=verdicts.already,
+        blank=verdicts.blank,
+        conflicts=verdicts.conflicts,
+        warnings=verdicts.warnings + doubts,
+    )
+
+
+def _assess(changes: list[Change], ledger: Ledger, settings: Settings, engine: Engine) -> dict[int, Assessment]:
+    """By the sheet's row number."""
+    texts = {change.mark.row: (ledger.entry(change.row), change.sentence) for change in changes if change.sentence}
+    if not texts:
+        return {}
+    # Scoring needs no generator, and a reviewer's laptop may not have the one that a cluster used.
+    with local_inputs(replace(settings, model=Settings.model, vectors="")) as local:
+        return dict(zip(texts, engine.assess(list(texts.values()), local), strict=True))
+
+
+def _log_rows(
+    changes: list[Change], scores: dict[int, Assessment], ledger: Ledger, reviewer: str | None
+) -> Iterator[Row]:
+    slots, time, login = Slots(ledger.frame), datetime.now(UTC), _login()
+    # Rejections go first and new sentences last, so that each takes over a card that the same sheet has freed.
+    for change in sorted(changes, key=lambda change: (change.decision == KEEP, "status" not in change.row)):
+        old = change.row
+        is_added = "status" not in old
+        stands = not is_added and old["status"] != REJECTED and not old["replaced"]
+        row = old | {
+            "status": APPROVED if change.decision == KEEP else REJECTED,
+            "decision": change.decision,
+            "action": change.decision,
+            "revision": old.get("revision", 0) + 1,
+            "reviewer": reviewer or change.mark.reviewer or login,
+            "reason": change.mark.reason,
+            "previous_sentence": None,
+            "time": time,
+        }
+        if change.decision == REJECT and stands:
+            slots.free(row["entry_id"], row["slot"])
+        elif change.decision == KEEP and not stands:
+            row["slot"] = slots.take(row["entry_id"], old.get("slot"))
+        if change.sentence:
+            assessment = replace(scores[change.mark.row], sentence=change.sentence, spans=change.spans)
+            row |= schema.description_columns(ledger.entry(old)) | schema.assessment_columns(assessment)
+            row["concern"] = assessment.rejected
+            if change.sentence != old["sentence"]:
+                row |= {"action": "add" if is_added else "edit", "edited": True, "forced": False}
+                row["previous_sentence"] = old["sentence"] or None
+        yield row
+
+
+def _login() -> str:
+    with suppress(OSError, KeyError):  # a container's user may have no name
+        return getpass.getuser()
+    return "unknown"

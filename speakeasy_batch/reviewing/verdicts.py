@@ -1,0 +1,174 @@
+"""What a sheet asks of a bank: changes, conflicts, and rows that cannot be understood. Loads no model."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from speakeasy_batch.bank import schema
+from speakeasy_batch.bank.entries import label, some
+from speakeasy_batch.bank.schema import KEEP, REJECT, REJECTED, Row
+from speakeasy_batch.reviewing.ledger import Ledger
+from speakeasy_batch.reviewing.marks import Mark, Sheet, one_line
+from speakeasy_batch.words.labels import normalise_pos
+from speakeasy_batch.words.matching import Spans, find_spans
+
+MAX_SENTENCE_CHARACTERS = 1_000
+
+
+class _RowError(Exception):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    mark: Mark
+    row: Row  # as it stands; a sentence that the reviewer added has no `status` yet
+    decision: str
+    sentence: str | None = None  # set where the text has to be scored: it is new, or its entry has changed
+    spans: Spans = ()
+
+
+@dataclass
+class Verdicts:
+    changes: list[Change] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    conflicts: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    blank: int = 0
+    already: int = 0
+
+
+def weigh(sheet: Sheet, ledger: Ledger, *, inflect: bool) -> Verdicts:
+    verdicts = Verdicts()
+    asked: dict[str, tuple[int, str, str | None]] = {}
+    for mark in sheet.marks:
+        try:
+            if mark.decision is None:
+                verdicts.blank += 1
+                verdicts.warnings += _overlooked(mark, ledger)
+                continue
+            decision = _decision(mark)
+            row = _target(mark, decision, ledger)
+            wording = _wording(mark, decision, row)
+            first_row, *first_asked = asked.setdefault(row["id"], (mark.row, decision, wording))
+            if first_asked != [decision, wording]:
+                raise _RowError(f"row {first_row} says otherwise of the same id. To add a sentence, leave its id empty")
+            if first_row != mark.row or (row.get("decision") == decision and wording is None):
+                verdicts.already += 1
+            elif conflict := _conflict(mark, row, wording, sheet, ledger):
+                verdicts.conflicts.append(f"row {mark.row} ({row['word']}): {conflict}")
+            else:
+                verdicts.changes.append(_change(mark, row, decision, wording, ledger, inflect))
+        except _RowError as error:
+            verdicts.problems.append(f"row {mark.row}: {error}")
+    verdicts.problems += _repeats(verdicts.changes, ledger)
+    return verdicts
+
+
+def _overlooked(mark: Mark, ledger: Ledger) -> list[str]:
+    """A blank decision changes nothing, but whoever typed a sentence there will want to know."""
+    row = ledger.rows.get((mark.id or "").lower())
+    if mark.id and row is None:
+        return [f"row {mark.row}: the bank has no id {mark.id[:40]!r}; the row has no decision, and was skipped"]
+    if not mark.sentence or (
+        row and (mark.sentence == one_line(row["sentence"]) or ledger.was_worded(row, mark.sentence))
+    ):
+        return []
+    return [f"row {mark.row}: its sentence is new but its decision is blank, so it was NOT recorded. Mark it keep"]
+
+
+def _decision(mark: Mark) -> str:
+    decision = (mark.decision or "").lower()
+    if decision not in (KEEP, REJECT):
+        raise _RowError(f"unknown decision {decision[:40]!r}. Write keep or reject, or leave it blank")
+    if len(mark.sentence or "") > MAX_SENTENCE_CHARACTERS and decision == KEEP:
+        raise _RowError(f"a sentence may have at most {MAX_SENTENCE_CHARACTERS:,} characters")
+    return decision
+
+
+def _target(mark: Mark, decision: str, ledger: Ledger) -> Row:
+    if mark.id:
+        if (row := ledger.rows.get(mark.id.lower())) is None:
+            raise _RowError(f"the bank has no id {mark.id[:40]!r}. To add a sentence, leave its id empty")
+        return row
+    if not (mark.word and mark.sentence):
+        raise _RowError("it has no id. A sentence of your own needs its `word` and its `sentence`")
+    entry_id = _entry_id(mark, mark.word, ledger)
+    if row := ledger.row_saying(entry_id, mark.sentence):
+        return row
+    if decision == REJECT:
+        raise _RowError("it has no id, and the bank has no such sentence to reject")
+    return {"id": schema.example_id(entry_id, mark.sentence), "entry_id": entry_id, "word": mark.word, "sentence": ""}
+
+
+def _entry_id(mark: Mark, word: str, ledger: Ledger) -> str:
+    """The entry that an added sentence is for. Further cells are read only while the word alone is not enough."""
+    found = ledger.namesakes(word)
+    if not found:
+        raise _RowError(f"the bank has no entry {word[:100]!r}. Add it to the word list first")
+    for name, value in (("key", mark.key), ("pos", normalise_pos(mark.pos, word)), ("sense", mark.sense)):
+        if value:
+            found = [each for each in found if getattr(ledger.entries[each].entry, name) == value] or found
+    found = [each for each in found if not ledger.entries[each].retired] or found
+    if len(found) > 1:
+        entries = (ledger.entries[each].entry for each in found)
+        options = some((label(entry.word, entry.pos, entry.sense) for entry in entries), 5)
+        raise _RowError(f"{word!r} could be {options}. Fill in its `pos`, `sense` or `key`")
+    return found[0]
+
+
+def _wording(mark: Mark, decision: str, row: Row) -> str | None:
+    """The text that the row is to have, if that is not what it has."""
+    return mark.sentence if decision == KEEP and mark.sentence != one_line(row["sentence"]) else None
+
+
+def _conflict(mark: Mark, row: Row, wording: str | None, sheet: Sheet, ledger: Ledger) -> str | None:
+    """Whether someone has decided otherwise since the sheet was made."""
+    last = ledger.last_decision(row)
+    if last is None:
+        return None
+    if mark.id is None:
+        is_older = True  # its author took the sentence for a new one
+    elif mark.revision is not None:
+        is_older = _revision(mark.revision) < row["revision"]
+    else:
+        shows_old_text = wording is not None and not sheet.has_revisions and ledger.was_worded(row, wording)
+        is_older = shows_old_text or sheet.saved < last["time"]
+    if not is_older:
+        return None
+    did = "rejected it" if row["decision"] == REJECT else f"kept it as {row['sentence']!r}"
+    return f"{last['reviewer']} {did} on {last['time']:%Y-%m-%d at %H:%M} UTC"
+
+
+def _revision(cell: str) -> int:
+    whole = cell.replace(",", ".").partition(".")[0]  # a spreadsheet may show it as 0.00
+    if not (whole.isdecimal() and len(whole) < 10):
+        raise _RowError(f"its revision, {cell[:40]!r}, is not the number that the sheet came with")
+    return int(whole)
+
+
+def _change(mark: Mark, row: Row, decision: str, wording: str | None, ledger: Ledger, inflect: bool) -> Change:
+    entry = ledger.entry(row)
+    if decision == REJECT or (wording is None and row["spans"] and row["word"] == entry.word):
+        return Change(mark, row, decision)
+    sentence = wording or row["sentence"]
+    if not (spans := find_spans(sentence, entry, inflect=inflect)):
+        other_form = not inflect and find_spans(sentence, entry, inflect=True)
+        hint = ". This bank takes only the exact form, as it was made without --inflect" if other_form else ""
+        raise _RowError(f"the sentence does not have its word, {entry.word!r}: {sentence!r}{hint}")
+    return Change(mark, row, decision, sentence, spans)
+
+
+def _repeats(changes: list[Change], ledger: Ledger) -> Iterator[str]:
+    """Two cards of an entry must not end up with one sentence."""
+    changed = {change.row["id"] for change in changes}
+    standing = {
+        (row["entry_id"], one_line(row["sentence"]))
+        for row in ledger.rows.values()
+        if row["status"] != REJECTED and not row["replaced"] and row["id"] not in changed
+    }
+    for change in sorted(changes, key=lambda change: change.sentence is not None):  # blame the edit, not the original
+        if change.decision == KEEP:
+            said = (change.row["entry_id"], one_line(change.sentence or change.row["sentence"]))
+            if said in standing:
+                yield f"row {change.mark.row}: {change.row['word']!r} already has the sentence {said[1]!r}"
+            standing.add(said)
