@@ -8,10 +8,12 @@ import tempfile
 import time
 from pathlib import Path
 
+from speakeasy_batch.bank import read_bank
 from speakeasy_batch.pipeline.engine import Engine
 from speakeasy_batch.pipeline.generate import generate
 from speakeasy_batch.pipeline.messages import Outcome
 from speakeasy_batch.quality.assessment import Assessment
+from speakeasy_batch.reviewing import review, write_review_sheets
 from speakeasy_batch.words.entry import LEVELS
 from speakeasy_batch.words.matching import find_spans
 
@@ -127,8 +129,6 @@ def write_rows(path, rows):
 
 
 def apply_sheet(bank, sheet, **options):
-    from speakeasy_batch.reviewing import review
-
     return review(bank, sheet, **({"_engine": ScriptedEngine()} | options))
 
 
@@ -136,5 +136,36 @@ def decide(bank, decisions, **options):
     """Record {id: "keep" or "reject" or ("keep", "An edited sentence.")}."""
     marks = {key: (mark, "") if isinstance(mark, str) else mark for key, mark in decisions.items()}
     rows = [{"id": key, "decision": decision, "sentence": sentence} for key, (decision, sentence) in marks.items()]
+    return send_back(bank, rows, **options)
+
+
+def run_generate(folder, lists=(), *, sentences=None, **options):
+    """The summary, and the tasks that workers were given."""
+    engine = ScriptedEngine(sentences)
+    summary = generate(lists, out=folder, _engine=engine, **options)
+    return summary, [task for shard in engine.shards for task in shard]
+
+
+def rows_of(bank, **equal):
+    """The reader's rows as dictionaries, those with these values."""
+    rows = read_bank(bank).collect().to_dicts()
+    return [row for row in rows if all(row[name] == value for name, value in equal.items())]
+
+
+def files_of(bank):
+    return {path: path.read_bytes() for path in bank.rglob("*") if path.is_file() and path.name != ".lock"}
+
+
+def fresh_sheet(bank, **options):
+    """The rows of a review sheet made now, by id. Fill some in, and return them with `send_back`."""
     with tempfile.TemporaryDirectory() as scratch:
-        return apply_sheet(bank, write_rows(Path(scratch, "sheet.csv"), rows), **options)
+        path = Path(scratch, "sheet.csv")
+        if not write_review_sheets(bank, path, **options):
+            return {}
+        with path.open(newline="", encoding="utf-8-sig") as file:
+            return {row["id"]: row for row in csv.DictReader(file)}
+
+
+def send_back(bank, rows, **options):
+    with tempfile.TemporaryDirectory() as scratch:
+        return apply_sheet(bank, write_rows(Path(scratch, "sheet.csv"), list(rows)), **options)

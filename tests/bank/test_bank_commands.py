@@ -1,0 +1,101 @@
+import subprocess
+import sys
+
+import pytest
+
+import speakeasy_batch
+from speakeasy_batch.bank import open_bank
+from speakeasy_batch.pipeline import engine, generate
+from tests.support.banks import ScriptedEngine, files_of, rows_of, write_rows
+from tests.support.command_line import speakeasy
+
+
+@pytest.fixture(autouse=True)
+def scripted(monkeypatch):
+    for module in (engine, generate):
+        monkeypatch.setattr(module, "Engine", ScriptedEngine)
+
+
+def test_options_reach_the_settings(out, tmp_path):
+    (tmp_path / "banned.txt").write_text("beer\n")
+    options = "--words cat,dog -n 2 --preset thesis --seed 3 --inflect --level b1 --precision float32"
+    changes = "--set temperature=1 --set push=false --set gates=unsafe,blocklist"
+    result = speakeasy(
+        "generate", "--out", out, "--blocklist", tmp_path / "banned.txt", *f"{options} {changes}".split()
+    )
+    assert (result.status, result.out.splitlines()[0]) == (0, "Kept 4 sentences for 2 entries.")
+    expected = {
+        "model": "speakeasy-gpt2",
+        "seed": 3,
+        "inflect": True,
+        "level": "B1",
+        "precision": "float32",
+        "blocklist": ["beer"],
+        "temperature": 1.0,
+        "push": False,
+        "gates": ["unsafe", "blocklist"],
+    }
+    assert expected.items() <= open_bank(out).manifest["runs"][0]["settings"].items()
+    assert speakeasy("generate", "--out", out).status == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("generate --words cat", "--out BANK"),
+        ("generate --words cat --out BANK --set out=x", "Unknown setting 'out'"),
+        ("generate --words cat --out BANK --set seed", "NAME=VALUE"),
+        ("generate --words cat --out BANK --set seed=one", "whole number"),
+        ("generate --words cat --out BANK --seed 1 --set seed=2", "given twice"),
+        ("generate nowhere.csv --out BANK", "no such file"),
+        ("review BANK", "either a SHEET"),
+        ("review BANK sheet.csv", "There is no bank"),
+        ("review BANK --out sheet.docx", ".xlsx or a .csv"),
+    ],
+)
+def test_bad_usage_exits_with_2(out, arguments, message):
+    result = speakeasy(*(out if argument == "BANK" else argument for argument in arguments.split()))
+    assert (result.status, result.out) == (2, "")
+    assert message in result.err
+    assert not out.exists()
+
+
+def test_a_preview_shows_what_would_be_made_and_writes_nothing(bank):
+    before = files_of(bank)
+    arguments = ("generate", "--words", "harbour,ant,bee,cat,dog,eel,fox,gnu", "--out", bank)
+    shown = speakeasy(*arguments, "--preview").out.splitlines()
+    assert files_of(bank) == before
+    assert shown[-1].startswith("Estimated time for 21 sentences of 7 entries")
+    speakeasy(*arguments)
+    sentences = {line.strip() for line in shown if line.startswith("  ")}
+    assert len(sentences) == 15
+    assert sentences < {row["sentence"] for row in rows_of(bank, run=2)}
+    assert speakeasy("generate", "--words", "cat", "--preview").status == 0
+
+
+def test_sheets_go_out_and_come_back(bank, tmp_path):
+    written = speakeasy("review", bank, "--out", tmp_path / "may.csv", "--reviewers", "a,b")
+    assert written.out == f"{tmp_path / 'may-a.csv'}: 3 sentences\n{tmp_path / 'may-b.csv'}: 3 sentences\n"
+    sheet = write_rows(tmp_path / "back.csv", [{"id": rows_of(bank)[0]["id"], "decision": "reject"}])
+    assert speakeasy("review", bank, sheet, "--reviewer", "b").out.startswith("Recorded: 0 kept, 1 rejected")
+    assert [row["reviewer"] for row in rows_of(bank, status="rejected")] == ["b"]
+
+
+def test_resuming_and_rejecting_load_neither_a_model_nor_ray(tmp_path):
+    script = """
+import sys, speakeasy_batch as sb
+from speakeasy_batch.pipeline.engine import Engine
+from tests.support import banks
+
+banks.ScriptedEngine.fingerprints = Engine.fingerprints
+bank = banks.build_bank(sys.argv[1], ["cat"], model="some/model")
+assert sb.generate(out=bank).kept == 3
+assert banks.decide(bank, {banks.rows_of(bank)[0]["id"]: "reject"}, _engine=None).rejected == 1
+print(sorted({"torch", "ray", "transformers"} & sys.modules.keys()))
+"""
+    done = subprocess.run([sys.executable, "-c", script, tmp_path], capture_output=True, text=True, check=True)
+    assert done.stdout == "[]\n"
+
+
+def test_every_public_name_exists():
+    assert [getattr(speakeasy_batch, name).__name__ for name in speakeasy_batch.__all__] == speakeasy_batch.__all__
