@@ -41,8 +41,13 @@ def split_rows(text: str, separator: str) -> Iterator[list[str]]:
 
 
 def _reader(text: str, separator: str, *, strict: bool, unquoted: bool = False) -> Iterator[list[str]]:
-    quoting = csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL
-    return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict, quoting=quoting)
+    return csv.reader(
+        io.StringIO(text),
+        delimiter=separator,
+        skipinitialspace=True,
+        strict=strict,
+        quoting=csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL,
+    )
 
 
 def _is_well_quoted(text: str, separator: str) -> bool:

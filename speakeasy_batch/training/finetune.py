@@ -68,7 +68,8 @@ def _checked(options: dict[str, Any]) -> TrainingOptions:
         kinds = (int, float) if name in ("hours", "epochs", "learning_rate") else int
         if not isinstance(defaults[name], str) and not (isinstance(value, kinds) and math.fabs(value) < 2**32):
             raise InputError(f"--{name.replace('_', '-')} cannot be {value!r}.")
-    return TrainingOptions(**options | {"base": str(options.get("base", defaults["base"]))}).completed()
+    chosen = TrainingOptions(**options).completed()
+    return replace(chosen, base=str(chosen.base))  # it may be a Path
 
 
 def _base_model(options: TrainingOptions, stack: ExitStack) -> str:
