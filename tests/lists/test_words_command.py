@@ -76,5 +76,5 @@ def test_the_shipped_frequency_list():
 def test_the_shipped_levelled_list():
     entries = read_word_lists([SHIPPED / "cefrpy-levels.csv"]).entries
     assert {entry.cefr for entry in entries} == set(LEVELS)
-    assert {entry.pos for entry in entries} == {"NOUN", "VERB", "ADJ", "ADV"}
+    assert {entry.pos for entry in entries} == {"NOUN", "VERB", "ADJ", "ADV", None}
     assert [entry.cefr for entry in entries if (entry.word, entry.pos) == ("apple", "NOUN")] == ["A1"]
