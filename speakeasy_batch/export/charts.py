@@ -67,7 +67,7 @@ def _length(values: pl.Series) -> tuple[str, list[Column]]:
 
 
 def _level(values: pl.Series) -> tuple[str, list[Column]]:
-    return "Estimated, apart from the entry", [Column(level, int((values == level).sum()), level) for level in LEVELS]
+    return "Estimated CEFR level", [Column(level, int((values == level).sum()), level) for level in LEVELS]
 
 
 def _median(values: pl.Series) -> float:

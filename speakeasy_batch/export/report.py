@@ -12,6 +12,25 @@ from speakeasy_batch.export.destination import check_destination, suffix_of
 from speakeasy_batch.export.report_tables import attention_table, sentence_table
 from speakeasy_batch.storage import Location, join, write_atomic
 
+# The page's readers have not read the manual.
+MEANINGS = {
+    "banned": "rejected or replaced before",
+    "blocklist": "has a word you blocked",
+    "copy": "in the corpus",
+    "cut_off": "did not end",
+    "duplicate": "written twice",
+    "malformed": "badly formed",
+    "mentioned": "names the word, without using it",
+    "missing_word": "lacks the word",
+    "near_copy": "almost in the corpus",
+    "near_duplicate": "too like another",
+    "outranked": "others were better",
+    "repetitive": "repeats itself",
+    "review": "rejected by your team",
+    "unsafe": "unfit for a class",
+    "wrong_pos": "another part of speech",
+}
+
 
 def write_report(bank: Location, out: Location | None = None) -> Location:
     """Write the page to `out`, by default report.html in the bank, and return where it is."""
@@ -49,6 +68,7 @@ def _contents(bank: Bank) -> dict[str, Any]:
         },
         "coverage": _coverage(words),
         "rejections": _rejections(words, by_review=bank.sentences.height - standing.height),
+        "meanings": MEANINGS,
         "histograms": histograms(standing),
         "attention": attention,
         "sentences": sentence_table(bank.sentences),

@@ -40,6 +40,7 @@ function setUpTable(section) {
     body.replaceChildren();
     for (const row of page) {
       const line = body.insertRow();
+      line.classList.toggle("rejected", row.status === "rejected");
       for (const header of headers) {
         const { column, digits } = header.dataset;
         const value = row[column];
