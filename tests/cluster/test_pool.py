@@ -13,7 +13,10 @@ from speakeasy_batch.errors import InputError, SpeakeasyError
 from speakeasy_batch.pipeline.cluster import shipping
 from speakeasy_batch.pipeline.cluster_options import ClusterOptions
 from speakeasy_batch.pipeline.driver import run_shards
+from speakeasy_batch.pipeline.messages import Task
 from speakeasy_batch.settings import Settings
+from speakeasy_batch.words.entry import Entry
+from tests.support import kill_runs
 from tests.support.faulty_worker import FaultyWorker, expected_outcomes, shards_of
 from tests.support.private_ray import private_ray
 
@@ -146,3 +149,15 @@ def test_files_on_the_driver_reach_the_workers(worker, tmp_path, monkeypatch):
     assert {path.name for path in corpus.iterdir()} == {MANIFEST, *INDEX_FILES}
     assert not (model / "checkpoints").exists()
     assert seen["sbert_model"] == Settings().sbert_model
+
+
+def test_killing_the_driver_loses_and_doubles_no_row(cluster, tmp_path):
+    """benchmarks/faults.py does this twenty times, and to actors too."""
+    rows, _ = kill_runs.disturbed_run(tmp_path, "driver", 1, cluster)
+    words = kill_runs.WORDS
+    shards = [
+        [Task(Entry(word), kill_runs.SENTENCES) for word in words[start : start + kill_runs.SHARD_SIZE]]
+        for start in range(0, len(words), kill_runs.SHARD_SIZE)
+    ]
+    expected = [kept.sentence for shard in shards for outcome in expected_outcomes(shard) for kept in outcome.sentences]
+    assert sorted(rows["sentence"]) == sorted(expected)
