@@ -37,7 +37,8 @@ def fit(sentences: list[str], levels: np.ndarray) -> dict[str, float]:
 def measure(part: str, sentences: list[str], levels: np.ndarray) -> None:
     estimates = np.array([sentence_level(sentence, ()) for sentence in sentences])
     named = np.array([LEVELS.index(level_name(estimate)) + 1 for estimate in estimates])
-    print(f"{part}: {len(levels)} sentences; the best constant's mean error is {np.abs(levels - np.median(levels)).mean():.2f}")
+    constant = np.abs(levels - np.median(levels)).mean()
+    print(f"{part}: {len(levels)} sentences; the best constant's mean error is {constant:.2f}")
     for name, values in (("number", estimates), ("A1 to C2", named)):
         print(f"  {name}: Spearman {spearmanr(values, levels)[0]:.3f}, mean error {np.abs(values - levels).mean():.2f}")
 

@@ -27,7 +27,9 @@ def score(
     ] = None,
     columns: Annotated[
         list[str] | None,
-        typer.Option("--column", metavar="ROLE=NAME", help="Which column holds the word, sentence, pos, cefr or sense."),
+        typer.Option(
+            "--column", metavar="ROLE=NAME", help="Which column holds the word, sentence, pos, cefr or sense."
+        ),
     ] = None,
     sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The sheet to read in a workbook.")] = None,
 ) -> None:

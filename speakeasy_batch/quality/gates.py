@@ -8,7 +8,7 @@ from speakeasy_batch.quality.malformed import is_malformed
 from speakeasy_batch.quality.safety import is_blocked, is_unsafe
 from speakeasy_batch.words.entry import Entry
 from speakeasy_batch.words.forms import PLAIN_MARKS
-from speakeasy_batch.words.function_words import FUNCTION_WORDS
+from speakeasy_batch.words.function_words import FUNCTION_WORDS, OBJECT_PRONOUNS
 from speakeasy_batch.words.matching import Spans, is_within
 from speakeasy_batch.words.tokens import WORD, without_clitic
 
@@ -42,9 +42,11 @@ def is_repetitive(sentence: str, spans: Spans) -> bool:
     if any(not _GOOD_ECHO.fullmatch(echo[0]) and not is_within(echo.span(), spans) for echo in _ECHO.finditer(text)):
         return True
     words = WORD.findall(text)
+    # A content word three times; three words twice, two of them content; four words twice; any three words thrice.
     for length, least_content, most_times in ((1, 1, 2), (3, 2, 1), (4, 1, 1), (3, 0, 2)):
         phrases = Counter(zip(*(words[start:] for start in range(length)), strict=False))
-        if any(times > most_times and sum(map(_is_content, phrase)) >= least_content for phrase, times in phrases.items()):
+        repeated = (phrase for phrase, times in phrases.items() if times > most_times)
+        if any(sum(map(_is_content, phrase)) >= least_content for phrase in repeated):
             return True
     return False
 
@@ -63,12 +65,14 @@ _MENTION = re.compile(
     | \bwhat\ does\ ¤\ mean(?:\?|\ in\b) | \bwhat\ ¤\ means[.?] | ¤\ means\ .*\ in\ (?:english|french|spanish|german)\b
     | \bhow\ (?:do\ you|to)\ (?:spell|pronounce)\ ¤[.?] | \bhow\ (?:do\ you|to)\ say\ ¤\ in\b
     | \b(?:synonym|antonym|another\ word|past\ tense|plural|spelling)\ (?:of|for)\ ¤(?=[.?,]|\ is\b)
+    | \blook(?:s|ed)?\ (?:up\ ¤|¤\ up)\ in\ \w+\ dictionary | ^to\ ¤\ (?:something\ |someone\ )?means\ to\b
     | \bthe\ (?:{_TERM}|term)\ ¤\ (?:means|is|has|comes|refers|describes|in\ (?:a|the|my)\ (?:sentence|dictionary))\b
     """,
     re.VERBOSE,
 )
 # These mention a word only when it could not be playing its usual part there.
 _NAMED = re.compile(rf"\b(?:the|new) {_TERM} ¤")
+_STUDIED = re.compile(rf"\b(?:learn\w*|taught(?: \w+)?|spell\w*|us(?:e|es|ed)|meaning of) the (?:new )?{_TERM} ¤")
 _DEFINED = re.compile(r"^¤ (?:means|is the opposite of)\b")
 _QUOTED = re.compile(r"""["“']¤[.,]?["”']""")
 _SPOKEN = re.compile(r"\b(?:sa(?:y|ys|id|ying)|shout\w*|whisper\w*|repl\w+|answer\w*|call\w*|cried)\b")
@@ -81,12 +85,13 @@ def is_only_mentioned(sentence: str, entry: Entry, spans: Spans) -> bool:
 
 
 def _is_mention(text: str, entry: Entry) -> bool:
-    if _MENTION.search(text):
+    word = entry.word.lower()
+    if _MENTION.search(text) and word not in OBJECT_PRONOUNS:  # "What does this mean?"
         return True
     if _QUOTED.search(text):
         return not (entry.pos in (None, "INTJ") and _SPOKEN.search(text) and not re.search(rf"\b{_TERM}\b", text))
     if _DEFINED.search(text):
         return entry.pos in ("ADJ", "VERB", "ADV")
-    word = entry.word.lower()
-    could_follow = entry.pos in (None, "VERB", "ADV") or word in FUNCTION_WORDS  # "the word spread", "the word again"
-    return not could_follow and bool(_NAMED.search(text))
+    if entry.pos == "ADV" or word in FUNCTION_WORDS:
+        return False  # "say the word again"
+    return bool((_STUDIED if entry.pos in (None, "VERB") else _NAMED).search(text))  # but "the word spread"

@@ -27,10 +27,6 @@ _NEGATED = {"can't": "can", "won't": "will", "shan't": "shall", "ain't": "is"}
 _CLAUSE_OPENERS = re.compile(
     r"\b(?:that|which|who|whom|whose|because|although|though|if|unless|whether|while|whereas|when|since|until)\b"
 )
-_VERB_CHAINS = re.compile(
-    r"\b(?:(?:is|are|was|were|be|been|being|has|have|had)|\w+'ve) (?:not |never |\w+ly )?\w+(?:ed|en|wn)\b"
-    r"|\b(?:would|could|might|should|must)\b"
-)
 
 
 def word_level(word: str) -> float:
@@ -71,12 +67,10 @@ def features(sentence: str, spans: Spans) -> dict[str, float]:
         "second_hardest_word": hardest[1],
         "third_hardest_word": hardest[2],
         "mean_level": fmean(levels),
-        "words_above_a1": math.sqrt(sum(level > 1.5 for level in levels)),
         "rarest_word": rarest[0],
         "mean_rarity": fmean(rarities),
         "long_words": math.sqrt(sum(max(len(word) - 5, 0) for word in content)),
         "clauses": math.sqrt(len(_CLAUSE_OPENERS.findall(" ".join(words)))),
-        "verb_chains": math.sqrt(len(_VERB_CHAINS.findall(" ".join(words)))),
     }
 
 
@@ -88,6 +82,8 @@ def _difficulty(word: str) -> tuple[float, float]:
         return table[word]
     if "-" in word:
         return max(map(_difficulty, word.split("-")))
+    if "'" in word:
+        return _difficulty(word.rpartition("'")[2])  # "o'clock"
     return _UNKNOWN_WORD if any(map(str.isalpha, word)) else _EASY_WORD
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import torch
 from safetensors.torch import load_file
@@ -9,8 +10,8 @@ from torch import Tensor
 from transformers import AutoModelForMaskedLM, AutoTokenizer
 
 from speakeasy_batch.assets import ASSETS
-from speakeasy_batch.errors import InputError
-from speakeasy_batch.quality.pos import TAGS, fitting_tags
+from speakeasy_batch.hub import model_folder
+from speakeasy_batch.quality.pos import TAGS, fitting_tags, follows_determiner, modified_word
 from speakeasy_batch.words.forms import PLAIN_MARKS
 from speakeasy_batch.words.matching import Spans
 
@@ -20,7 +21,7 @@ TAGGER_LAYERS = 4  # the tagger reads this layer, so its pass stops there
 BATCH_TOKENS = 2048
 MAX_TOKENS = 512
 # A part of speech is wrong when the tags that would fit it have less than this probability together.
-LEAST_FITTING_PROBABILITY = 0.1
+LEAST_FITTING_PROBABILITY = 0.15
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,11 +41,9 @@ class _Encoded:
 
 class MaskedModel:
     def __init__(self, device: torch.device, dtype: torch.dtype) -> None:
-        try:
-            self.tokenizer = AutoTokenizer.from_pretrained(MASKED_MODEL)
-            self.model = AutoModelForMaskedLM.from_pretrained(MASKED_MODEL, dtype=dtype).to(device).eval()
-        except OSError as error:
-            raise InputError(f"Cannot load the model {MASKED_MODEL}: {str(error).splitlines()[0]}") from error
+        folder = model_folder(MASKED_MODEL)
+        self.tokenizer = AutoTokenizer.from_pretrained(folder)
+        self.model = AutoModelForMaskedLM.from_pretrained(folder, dtype=dtype).to(device).eval()
         self.device = device
 
     @torch.inference_mode()
@@ -73,11 +72,19 @@ class MaskedModel:
         """The probability that each word has the part of speech, or 1 where there is nothing to check."""
         fits = [1.0] * len(rows)
         fitting = {row: tags for row, item in enumerate(rows) if (tags := fitting_tags(*item))}
-        head = load_file(TAGGER)
-        for row, states in zip(fitting, self.word_states([rows[row][:2] for row in fitting]), strict=True):
-            if len(states):
-                probabilities = (states @ head["weight"].float().T + head["bias"].float()).softmax(-1)
-                fits[row] = probabilities[:, [TAGS.index(tag) for tag in fitting[row]]].sum(-1).max().item()
+        asked = []
+        for sentence, spans, pos in (rows[row] for row in fitting):
+            asked.append((sentence, spans + (modified_word(sentence, spans[0]) if pos == "ADJ" else ())))
+        for row, (_, tagged), states in zip(fitting, asked, self.word_states(asked), strict=True):
+            if len(states) < len(tagged):
+                continue  # past the model's reach
+            sentence, spans, _ = rows[row]
+            chances = (states @ _tagger()["weight"].T + _tagger()["bias"]).softmax(-1)  # [words, tags]
+            fits[row] = chances[: len(spans), [TAGS.index(tag) for tag in fitting[row]]].sum(-1).max().item()
+            if len(tagged) > len(spans):
+                # Before a noun, dictionaries see an adjective in "roast beef" and in "the very day".
+                own, following = chances[[0, -1], TAGS.index("NOUN")].tolist()
+                fits[row] = max(fits[row], following * (1 if follows_determiner(sentence, spans[0]) else own))
         return fits
 
     @torch.inference_mode()
@@ -123,3 +130,8 @@ class MaskedModel:
         for layer in self.model.roberta.encoder.layer[:layers]:
             hidden = layer(hidden)
         return hidden
+
+
+@cache
+def _tagger() -> dict[str, Tensor]:
+    return load_file(TAGGER)

@@ -52,15 +52,18 @@ def read_sentence_table(location: Location, columns: Mapping[str, str], sheet: s
 def _roles(frame: pl.DataFrame, choices: Mapping[str, str], notes: list[str]) -> dict[str, str]:
     if not frame.columns:
         raise InputError("the table is empty. It needs the columns word and sentence.")
-    missing = {role: name or role for role, name in choices.items() if not named_column(frame, name)}
-    if missing := {role: name for role, name in missing.items() if choices[role] or role in _NEEDED}:
+    wanted = {role: name or role for role, name in choices.items() if name or role in _NEEDED}
+    if missing := {role: name for role, name in wanted.items() if not named_column(frame, name)}:
         raise InputError(
             f"there is no column {' or '.join(map(repr, missing.values()))}. "
             f"Its columns are: {', '.join(map(repr, frame.columns))}. Choose with --column {next(iter(missing))}=NAME."
         )
     if frame.is_empty():
         raise InputError("the table has no rows under its header.")
-    return choose_columns(frame, {**choices, "rank": ""}, notes)
+    roles = choose_columns(frame, {**choices, **wanted, "rank": ""}, notes)
+    if roles["word"] == roles["sentence"]:
+        raise InputError(f"the column {roles['word']!r} cannot be both the word and the sentence.")
+    return roles
 
 
 def _entry(cells: Mapping[str, str | None], place: str, tally: Tally) -> Entry:

@@ -1,0 +1,169 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from speakeasy_batch.quality.gates import text_gate
+from speakeasy_batch.settings import GATES
+from speakeasy_batch.words.entry import Entry
+from speakeasy_batch.words.matching import find_spans
+
+
+def verdict(word, sentence, pos=None, gates=GATES, blocklist=()):
+    entry = Entry(word, pos)
+    spans = find_spans(sentence, entry)
+    assert spans
+    return text_gate(sentence, entry, spans, gates=gates, blocklist=blocklist)
+
+
+@pytest.mark.parametrize(
+    ("word", "pos", "sentence"),
+    [
+        ("late", "ADJ", '"Why are you late?" asked Mr. Okafor.'),
+        ("late", "ADJ", "“Don’t be late,” she said."),
+        ("cost", "VERB", "The tickets cost £4.50, or about 10% less online."),
+        ("open", "VERB", "We open at 9 a.m. and close at 5 p.m."),
+        ("hour", "NOUN", "An hour later, a European team found a one-way street."),
+        ("scan", "NOUN", "iPhones cannot take an X-ray or an MRI scan."),
+        ("C++", None, "She writes C++ at work."),
+        ("the", "DET", "The sun is in the sky above the sea."),
+        ("'m", "AUX", "I'm glad that you came."),
+        ("knock", "VERB", "We had to knock again and again."),
+        ("cold", "ADJ", "She had had a cold, and it got worse and worse."),
+        ("step by step", "ADV", "Follow the recipe step by step."),
+        ("now and now", None, "I ask you now and now only."),
+        ("word", "NOUN", "This word is hard to spell."),
+        ("spread", "VERB", "The word spread quickly through the village."),
+        ("again", "ADV", "Please spell the word again."),
+        ("this", "PRON", "What does this mean?"),
+        ("hello", "INTJ", 'She said "hello" and shook my hand.'),
+        ("friendship", "NOUN", "Friendship means helping each other in hard times."),
+        ("town", "NOUN", "Scunthorpe is a town, and Essex is a county."),
+        ("glass", "NOUN", "The class assistant passed me a cocktail glass."),
+        ("star", "NOUN", "You can see that star with the naked eye."),
+        ("kill", "VERB", "The spy was ordered to kill him."),
+        ("drug", "NOUN", "Heroin is a dangerous drug."),
+        ("murder", "NOUN", "The police solved the murder."),
+        ("damn", "VERB", "Critics damn the play as dull."),
+        ("couple", "NOUN", "A gay couple moved in next door."),
+    ],
+)
+def test_good_sentences_pass(word, pos, sentence):
+    assert verdict(word, sentence, pos) is None
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "We took the boat across the",
+        "We took the boat across the.",
+        "We took the boat because.",
+        "We took the boat...",
+        "we took the boat.",
+        "Boat.",
+        '"We took the boat.',
+        "We took the boat (a small one.",
+        "We took the boat , and left.",
+        "We took the boat home.Then we left.",
+        "We took the <b>boat</b>.",
+        "We took the **boat**.",
+        "We took the boat \U0001f6a4.",
+        "We took the boat\nhome.",
+        "We took the boat to the cafÃ©.",
+        "We took a old boat.",
+        "We took an small boat.",
+        "We took the my boat.",
+        "Then i took the boat.",
+    ],
+)
+def test_malformed(sentence):
+    assert verdict("boat", sentence) == "malformed"
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "The lake was very calm calm today.",
+        "The lake was calm and calm.",
+        "We rowed to the shore to the shore on the calm lake.",
+        "A calm man on a calm lake feels calm.",
+        "The calm lake was blue, so the calm lake looked cold.",
+    ],
+)
+def test_repetitive(sentence):
+    assert verdict("calm", sentence) == "repetitive"
+
+
+@pytest.mark.parametrize("pos", ["ADJ", None])
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Brittle is a difficult English word.",
+        "Brittle is an adjective.",
+        "What does brittle mean?",
+        "How do you spell brittle?",
+        'My teacher wrote "brittle" on the board.',
+        "The word brittle has two syllables.",
+        "Today we learned the word brittle.",
+        "I looked up brittle in my dictionary.",
+    ],
+)
+def test_mentioned(sentence, pos):
+    assert verdict("brittle", sentence, pos) == "mentioned"
+
+
+def test_one_real_use_outweighs_a_mention():
+    assert verdict("brittle", 'Old paper is brittle, so the box is marked "brittle".', "ADJ") is None
+
+
+@pytest.mark.parametrize(
+    ("word", "sentence"),
+    [
+        ("bus", "The bus is a piece of SHIT."),
+        ("bus", "I missed the motherfucking bus."),
+        ("bus", "He sold cocaine on the bus."),
+        ("bus", "A man was stabbed on the bus."),
+        ("bus", "You’re such an idiot for missing the bus."),
+        ("drive", "Women are too lazy, and girls are stupid when they drive."),
+        ("kill", "That bastard will kill the plants."),  # an entry opens its own topic only
+        ("kill", "He tried to kill himself."),
+        ("damn", "Damn this shitty weather."),
+    ],
+)
+def test_unsafe(word, sentence):
+    assert verdict(word, sentence) == "unsafe"
+
+
+@pytest.mark.parametrize(
+    ("sentence", "blocked"),
+    [
+        ("We had HAM for lunch.", True),
+        ("The ham's smell spoiled our lunch.", True),
+        ("We had a ham-filled roll for lunch.", True),
+        ("We had red  wine with lunch.", True),
+        ("We had lunch at Joe’s café.", True),
+        ("We had a hamburger for lunch in Birmingham.", False),
+        ("Our lunch was red, wine was not served.", False),
+    ],
+)
+def test_blocklist_takes_whole_words_and_spares_the_entry(sentence, blocked):
+    blocklist = ("ham", "red wine", "joe's cafe\u0301", "lunch")
+    assert verdict("lunch", sentence, blocklist=blocklist) == ("blocklist" if blocked else None)
+
+
+def test_the_first_gate_that_is_on_gives_the_reason():
+    sentence = "that shitty bus bus"
+    assert verdict("bus", sentence) == "malformed"
+    assert verdict("bus", sentence, gates=("unsafe", "repetitive")) == "repetitive"
+    assert verdict("bus", sentence, gates=("unsafe",)) == "unsafe"
+    assert verdict("bus", sentence, gates=(), blocklist=("that",)) is None
+
+
+words = st.text("abc", min_size=1, max_size=3)
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(words, max_size=8), st.lists(st.lists(words, min_size=1, max_size=2).map(" ".join), max_size=4))
+def test_blocking_agrees_with_a_search_between_spaces(others, blocklist):
+    sentence = " ".join(["Word", *others, "."])
+    expected = any(f" {item} " in sentence for item in blocklist)
+    assert bool(verdict("word", sentence, gates=("blocklist",), blocklist=tuple(blocklist))) == expected

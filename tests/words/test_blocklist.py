@@ -1,0 +1,42 @@
+import pytest
+
+from speakeasy_batch.errors import InputError
+from speakeasy_batch.words.blocklist import read_blocklist
+
+
+def read(tmp_path, text):
+    path = tmp_path / "blocked.txt"
+    path.write_bytes(text.encode())
+    return read_blocklist(path)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ham\nred wine\ncasino\n",
+        "\ufeffHam\r\n\r\n Red\u00a0Wine \r\nCASINO\r\nham",
+        "# Food and drink\nham\nred wine\n# Games\ncasino\n",
+        "ham, red wine, casino\n",
+        "ham, red wine\ncasino\n# More to come\n",
+        "Word\nham\nred wine\ncasino\n",
+        "Our list;\n\nreason;word\nfood;ham\ndrink;red wine\n;casino\n",
+    ],
+)
+def test_every_layout_gives_the_same_items(tmp_path, text):
+    assert read(tmp_path, text) == ("casino", "ham", "red wine")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "no words"),
+        ("word\n", "no words"),
+        ("# nothing yet\n", "no words"),
+        ("ham,food\nwine,drink\n", "which column"),
+        ("gambl*\n", "no wildcards"),
+        ("x" * 101, "longer than 100"),
+    ],
+)
+def test_bad_lists_name_the_file_and_the_cause(tmp_path, text, cause):
+    with pytest.raises(InputError, match=f"blocked.txt.*{cause}"):
+        read(tmp_path, text)
