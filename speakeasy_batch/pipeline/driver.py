@@ -15,12 +15,17 @@ from speakeasy_batch.settings import Settings
 
 
 def run_shards(
-    shards: Sequence[Shard], settings: Settings, cluster: ClusterOptions, make_worker: MakeWorker | None = None
+    shards: Sequence[Shard],
+    settings: Settings,
+    cluster: ClusterOptions,
+    make_worker: MakeWorker | None = None,
+    planned_shards: int = 0,
 ) -> Generator[tuple[Shard, list[Outcome]], None, None]:
     """Yield each shard once, as it finishes, with an outcome for each of its tasks in order.
 
     An entry that always fails has an outcome with an `error`. Closing the generator stops the actors, and Ray if it
     was started here. `make_worker(settings, device, threads)` runs in each actor, in place of the real worker.
+    `planned_shards` is how many there were before an interruption, so that the actors are sized as they were then.
     """
     if not shards:
         return
@@ -31,14 +36,15 @@ def run_shards(
     from speakeasy_batch.pipeline.cluster.sizing import choose_demand
 
     with local_inputs(settings) as settings, connect(cluster.address) as embedded:
-        nodes, memory = live_nodes(), 0
+        nodes, memory = live_nodes(embedded=embedded), 0
         if make_worker is None:
             from speakeasy_batch.pipeline.preflight import worker_memory
 
             memory = worker_memory(settings)
             if embedded and cluster.gpus_per_worker != 0 and nodes[0].gpus:
                 cluster = _without_unusable_gpus(cluster)
-        demand = choose_demand(nodes, cluster, memory=memory, shards=len(shards), embedded=embedded)
+        planned_shards = max(planned_shards, len(shards))
+        demand = choose_demand(nodes, cluster, memory=memory, shards=planned_shards, embedded=embedded)
         shipment = ship(settings, same_machine=embedded)
         with closing(Pool(demand, cluster, shipment, make_worker or make_real_worker)) as pool:
             yield from pool.run(Backlog(shards))

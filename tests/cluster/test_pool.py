@@ -56,11 +56,12 @@ def test_actors_can_share_a_gpu(worker):
     assert sorted(load["gpus"] for load in worker.events("load")) in (["0", "0", "1"], ["0", "1", "1"])
 
 
-def test_a_lone_cpu_actor_takes_all_cores_and_stops_when_the_caller_does(worker):
-    results = run_shards(shards_of("a", "stick"), Settings(), ClusterOptions(workers=1, gpus_per_worker=0), worker)
+@pytest.mark.parametrize(("planned", "threads"), [(0, 3), (50, 1)])
+def test_cpu_actors_are_sized_for_the_whole_run_and_stop_when_the_caller_does(worker, planned, threads):
+    results = run_shards(shards_of("a"), Settings(), ClusterOptions(gpus_per_worker=0), worker, planned)
     next(results)
     [load] = worker.events("load")
-    assert (load["device"], load["threads"]) == ("cpu", 3)
+    assert (load["device"], load["threads"]) == ("cpu", threads)
     process = psutil.Process(load["pid"])
     results.close()
     assert not psutil.wait_procs([process], timeout=60)[1]

@@ -20,7 +20,7 @@ def choose(nodes, *, memory=GIB, shards=1000, embedded=False, **options):
         ({}, 1, 8),
         ({"memory": 3 * GIB}, 2, 3),
         ({"shards": 2}, 4, 2),
-        ({"workers": 1}, 8, 1),
+        ({"workers": 1}, 1, 8),
         ({"workers": 20}, 1, 8),
         ({"memory": 20 * GIB}, 8, 1),
     ],
@@ -28,6 +28,12 @@ def choose(nodes, *, memory=GIB, shards=1000, embedded=False, **options):
 def test_cores_are_divided_among_the_actors_that_fit(case, threads, room):
     demand = choose([LAPTOP], embedded=True, **case)
     assert (demand.cpus, demand.gpus, demand.room([LAPTOP])) == (threads, 0, room)
+
+
+def test_threads_follow_neither_free_memory_nor_the_number_of_nodes():
+    busy, idle = (Node("a", cpus=8, memory=free * GIB, installed_memory=16 * GIB) for free in (4, 15))
+    assert [choose([node], memory=3 * GIB, embedded=True).cpus for node in (busy, idle)] == [2, 2]
+    assert choose([LAPTOP], shards=4).cpus == choose([BARE_HEAD, LAPTOP, LAPTOP], shards=4).cpus == 2
 
 
 @pytest.mark.parametrize(("share", "room"), [(None, 2), (0.5, 4), (0.4, 4), (0.2, 10), (0.01, 16), (0, 24)])

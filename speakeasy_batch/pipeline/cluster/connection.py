@@ -14,6 +14,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import ray
+from ray._common.utils import get_system_memory
 from ray._private import ray_constants
 from ray._private import worker as ray_worker
 from ray._raylet import AuthenticationTokenLoader
@@ -42,13 +43,14 @@ def connect(address: str | None) -> Iterator[bool]:
         yield embedded
 
 
-def live_nodes() -> list[Node]:
+def live_nodes(*, embedded: bool = False) -> list[Node]:
     return [
         Node(
             id=node["NodeID"],
             cpus=int(node["Resources"].get("CPU", 0)),
             gpus=int(node["Resources"].get("GPU", 0)),
             memory=int(node["Resources"].get("memory", 0)),
+            installed_memory=get_system_memory() if embedded else 0,
             autoscaled="ray.io/node-group" in node["Labels"],
         )
         for node in ray.nodes()

@@ -16,8 +16,14 @@ class Node:
     id: str
     cpus: int
     gpus: int = 0
-    memory: int = 0
+    memory: int = 0  # free when Ray started
+    installed_memory: int = 0  # known for an embedded Ray only
     autoscaled: bool = False
+
+    @property
+    def usual_memory(self) -> int:
+        """What actors can count on from one run to the next. A cluster's node has nothing else to do."""
+        return self.installed_memory * 3 // 4 or self.memory
 
 
 @dataclass(frozen=True)
@@ -53,31 +59,39 @@ def can_grow(nodes: Sequence[Node]) -> bool:
 def choose_demand(
     nodes: Sequence[Node], options: ClusterOptions, *, memory: int, shards: int, embedded: bool
 ) -> Demand:
-    """A GPU where there are some. Otherwise as many actors as fit, with the cores divided among them."""
+    """A GPU where there are some. Otherwise cores and `memory` bytes. `shards` counts the whole run's."""
     gpus = options.gpus_per_worker
     if gpus is None:
         gpus = float(any(node.gpus for node in nodes) or not any(node.cpus for node in nodes))
+    threads = _threads(nodes, memory, shards)
     if embedded and not gpus and memory > nodes[0].memory:
         say(f"A worker needs about {memory / 2**30:.1f} GiB, and {nodes[0].memory / 2**30:.1f} is free. Trying anyway.")
         memory = nodes[0].memory
-    demand = Demand(gpus=gpus) if gpus else Demand(memory=memory)
+    demand = Demand(gpus=gpus) if gpus else Demand(cpus=threads, memory=memory)
 
     room = demand.room(nodes)
     place = "This machine" if embedded else "The cluster"
     if not room and (embedded or not can_grow(nodes)):
         remedy = "Leave out --gpus-per-worker to use the CPU." if options.gpus_per_worker else "Add a larger node."
         raise InputError(f"{place} has no room for a worker, which needs {demand}. {remedy}")
-    if options.workers and options.workers > room:
+    if options.workers and min(options.workers, shards) > room:
         rest = "" if embedded else " The rest start if nodes join."
         say(f"{place} has room for {room} of the {options.workers} workers asked for.{rest}")
-
-    actors = min(room, shards, options.workers or room)
-    while actors and not gpus and demand.cpus < MAX_THREADS:
-        wider = replace(demand, cpus=demand.cpus + 1)
-        if wider.room(nodes) < actors:
-            break
-        demand = wider
     return demand
+
+
+def _threads(nodes: Sequence[Node], memory: int, shards: int) -> int:
+    """A node's cores, divided among the actors that could use it.
+
+    The number of threads can change how a sum is rounded, and so a sentence. It must therefore not follow --workers,
+    the number of nodes, or the memory that happens to be free.
+    """
+    shares = [
+        node.cpus // min(shards, max(1, Demand(memory=memory).room([replace(node, memory=node.usual_memory)])))
+        for node in nodes
+        if node.cpus
+    ]
+    return min(MAX_THREADS, *shares) if shares else 1
 
 
 def actors_wanted(demand: Demand, nodes: Sequence[Node], options: ClusterOptions) -> int:
