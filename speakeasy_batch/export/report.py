@@ -20,7 +20,7 @@ MEANINGS = {
     "cut_off": "did not end",
     "duplicate": "written twice",
     "malformed": "badly formed",
-    "mentioned": "names the word, without using it",
+    "mentioned": "only names the word",
     "missing_word": "lacks the word",
     "near_copy": "almost in the corpus",
     "near_duplicate": "too like another",

@@ -51,7 +51,7 @@ def workbook(rows: pl.DataFrame, attribution: str) -> bytes:
     with xlsxwriter.Workbook(file, {"constant_memory": True, "nan_inf_to_errors": True}) as book:
         book.set_properties({"comments": attribution})
         sheet = book.add_worksheet("Examples")
-        sheet.add_write_handler(str, _write_text)
+        sheet.add_write_handler(str, write_text)
         for place, (name, kind) in enumerate(cells.schema.items()):
             style = book.add_format({"num_format": "0.00"}) if kind.is_float() else None
             sheet.set_column(place, place, _WIDTHS.get(name, min(max(len(name) + 4, 10), 30)), style)
@@ -65,7 +65,7 @@ def workbook(rows: pl.DataFrame, attribution: str) -> bytes:
     return file.getvalue()
 
 
-def _write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> int:
+def write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> int:
     """Left to itself, XlsxWriter makes formulas and links of some text, and takes <r>…</r> for its own XML."""
     if text.startswith("<r>") and text.endswith("</r>"):
         return int(sheet.write_rich_string(row, column, text[0], text[1], text[2:]))
@@ -85,3 +85,6 @@ def _flat(rows: pl.DataFrame) -> pl.DataFrame:
     span = pl.format("[{},{}]", pl.element().struct["start"], pl.element().struct["end"])
     rows = rows.with_columns(spans=pl.format("[{}]", pl.col("spans").list.eval(span).list.join(",")))
     return rows[["word", "sentence", *(name for name in rows.columns if name not in ("word", "sentence"))]]
+
+
+_write_text = write_text

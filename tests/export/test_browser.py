@@ -60,7 +60,12 @@ def test_the_summary_matches_the_bank(own_bank, open_report):
         "Need attention": "3",
     }
     assert texts(page, "#coverage .bars span") == ["A2", "1 of 2", "B2", "0 of 2"]
-    assert texts(page, "#rejections .bars span") == ["missing_word lacks the word", "7", "review rejected by your team", "1"]
+    assert texts(page, "#rejections .bars span") == [
+        "missing_word lacks the word",
+        "7",
+        "review rejected by your team",
+        "1",
+    ]
     assert page.get_by_title("5 words: 2", exact=True).locator("i").bounding_box()["height"] > 50
     assert texts(page, "#attention td:first-child") == ["quay", "harbour", "tidy"]
     assert texts(page, "#attention td.wide")[0] == "No sentence. Commonest rejection: missing_word."

@@ -38,6 +38,7 @@ def test_export_says_what_it_left_out(own_bank, tmp_path, run):
         ('"Deutsch" IS NULL', ["tidy"]),
         ("sentence ILIKE 'harbour%' -- a comment", ["harbour"]),
         ("NOT forced AND n_words > 6", ["pick up"]),
+        ("CAST(Unit AS INT) >= 5", ["tidy"]),
         ("TRUE", ["harbour", "harbour", "pick up", "pick up", "tidy"]),
     ],
 )
