@@ -44,6 +44,7 @@ def verdict(word, sentence, pos=None, gates=GATES, blocklist=()):
         ("drug", "NOUN", "Heroin is a dangerous drug."),
         ("murder", "NOUN", "The police solved the murder."),
         ("damn", "VERB", "Critics damn the play as dull."),
+        ("ask", "VERB", "May I ask you a stupid question about the homework?"),
         ("couple", "NOUN", "A gay couple moved in next door."),
     ],
 )
