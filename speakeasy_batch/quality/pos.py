@@ -71,7 +71,7 @@ def _tags_in_context(sentence: str, span: tuple[int, int], pos: str) -> tuple[st
     is_linked, is_determined = _LINKING_VERB.search(before), follows_determiner(sentence, span)
     ends_phrase = not has_object and not modified_word(sentence, span)
     between_numbers = re.search(rf"\b{_NUMBER} $", before) and re.match(rf" {_NUMBER}\b", sentence[span[1] :])
-    cases = {
+    cases: dict[str, dict[str, object]] = {
         "ADJ": {
             "VERB": is_participle and not has_object and not _SUBJECT_OR_HAVE.search(before),  # "it is broken"
             "PROPN": word[0].isupper(),  # "the National Gallery"

@@ -24,13 +24,13 @@ CHUNK_ROWS = 256
 _SCORES = pl.Schema(
     {
         "spans": pl.List(pl.Struct({"start": pl.Int32, "end": pl.Int32})),
-        "n_words": pl.Int32,
-        "perplexity": pl.Float64,
-        "sbert_similarity": pl.Float64,
-        "keyword_similarity": pl.Float64,
-        "quality": pl.Float64,
-        "sentence_cefr": pl.String,
-        "rejected": pl.String,
+        "n_words": pl.Int32(),
+        "perplexity": pl.Float64(),
+        "sbert_similarity": pl.Float64(),
+        "keyword_similarity": pl.Float64(),
+        "quality": pl.Float64(),
+        "sentence_cefr": pl.String(),
+        "rejected": pl.String(),
     }
 )
 
@@ -83,9 +83,12 @@ def _without_clashes(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def _assess(rows: Sequence[tuple[Entry, str]], settings: Settings) -> list[Assessment]:
+    import transformers
+
     from speakeasy_batch.hardware import default_device
     from speakeasy_batch.quality.assessor import Assessor
 
+    transformers.logging.disable_progress_bar()  # models load in the middle of our own bar
     assessed: dict[int, Assessment] = {}
     fetched = local_copy(settings.corpus) if is_uri(settings.corpus) else nullcontext(settings.corpus)
     with fetched as corpus:

@@ -18,6 +18,7 @@ from speakeasy_batch.words.rows import MAX_CHARACTERS, Tally
 
 _NEEDED = ("word", "sentence")
 _OPTIONAL = ("pos", "cefr", "sense")
+_PLAIN_SPACES = str.maketrans("\u00a0\u202f", "  ")  # from web pages; a language model reads them as noise
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ def read_sentence_table(location: Location, columns: Mapping[str, str], sheet: s
 
     cells = table.frame.select(**{role: table.frame[column] for role, column in roles.items()}).iter_rows(named=True)
     rows = {
-        number: (_entry(row, f"row {number}", tally), row["sentence"] or "")
+        number: (_entry(row, f"row {number}", tally), (row["sentence"] or "").translate(_PLAIN_SPACES))
         for number, row in zip(table.row_numbers, cells, strict=True)
     }
     notes = [f"{redact(location)}: {note}" for note in notes + tally.lines()]
@@ -94,5 +95,5 @@ def _as_stored(
     every_row = [rows.get(number, (Entry(""), "")) for number in range(1, stored.height + 1)]
     # Spans count characters of the trimmed sentence.
     name = stored.columns[table.frame.get_column_index(sentence_column)]
-    trimmed = pl.Series(name, [sentence or None for _, sentence in every_row], dtype=pl.String)
+    trimmed = stored[name].cast(pl.String).str.strip_chars()
     return SentenceTable(stored.with_columns(trimmed), every_row, notes)

@@ -12,7 +12,8 @@ MAX_ITEMS = 100_000
 MAX_CHARACTERS = 100
 
 _HEADERS = ("word", "words", "term", "terms", "phrase", "blocklist", "blocked", "blocked words", "banned words")
-_WILDCARD = re.compile(r"^\*\w|\w\*$")
+_BULLET = re.compile(r"^(?:\d+[.)]|[-*•]) ")
+_NOT_PLAIN = re.compile(r"^\*|\*$|[<>\x00-\x1f]")
 
 
 def read_blocklist(location: str | Path) -> tuple[str, ...]:
@@ -35,7 +36,8 @@ def _cells(grid: Grid) -> list[str]:
 
 
 def _items(cells: list[str]) -> tuple[str, ...]:
-    items = sorted({plain_text(item).lower() for cell in cells for item in re.split(r"[,;\n]", cell)} - {""})
+    pieces = (plain_text(piece).lower() for cell in cells for piece in re.split(r"[,;\n]", cell))
+    items = sorted({_BULLET.sub("", piece) for piece in pieces} - {""})
     if not items:
         raise InputError("the blocklist has no words")
     if len(items) > MAX_ITEMS:
@@ -43,6 +45,6 @@ def _items(cells: list[str]) -> tuple[str, ...]:
     for item in items:
         if len(item) > MAX_CHARACTERS:
             raise InputError(f"{item[:30]!r}... is longer than {MAX_CHARACTERS} characters. Write one word a line.")
-        if _WILDCARD.search(item):
-            raise InputError(f"{item!r} would block nothing: a blocklist has no wildcards. List each form.")
+        if _NOT_PLAIN.search(item):
+            raise InputError(f"{item!r} would block nothing: a blocklist has no wildcards or markup. List each form.")
     return tuple(items)

@@ -9,7 +9,7 @@ from speakeasy_batch.words.function_words import PREPOSITIONS
 from speakeasy_batch.words.notation import Phrase, Slot, readings
 
 # One character for one, so that places in the text do not move.
-PLAIN_MARKS = str.maketrans("’‘ʼ‐‑", "'''--")
+PLAIN_MARKS = str.maketrans("’‘ʼ‐‑\u00a0\u202f", "'''--  ")
 
 _INFLECTED_CLASSES = {
     None: ("VERB", "NOUN", "ADJ"),

@@ -53,7 +53,7 @@ def test_the_command_keeps_every_row_and_gives_each_its_reason(tmp_path, capsys,
     ("text", "columns"),
     [
         ('word,pos,cefr,sentence\nrun,VERB,A1,"Run, or walk."\n', {}),
-        ("\ufeffUnit 3\r\n\r\nSentence;Word;Part of speech;Level\r\nRun, or walk. ;to run;v.;a1\r\n;;;\r\n", {}),
+        ("\ufeffUnit 3\r\n\r\nSentence;Word;Part of speech;Level\r\nRun,\u00a0or walk. ;to run;v.;a1\r\n;;;\r\n", {}),
         ("Item\tpos\tcefr\tExample\nrun\tverb\tA1\tRun, or walk.\n", {"word": "item", "sentence": "Example"}),
     ],
 )

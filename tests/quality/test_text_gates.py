@@ -122,6 +122,7 @@ def test_one_real_use_outweighs_a_mention():
         ("bus", "The bus is a piece of SHIT."),
         ("bus", "I missed the motherfucking bus."),
         ("bus", "He sold cocaine on the bus."),
+        ("bus", "They smoked\u00a0weed on the bus."),
         ("bus", "A man was stabbed on the bus."),
         ("bus", "You’re such an idiot for missing the bus."),
         ("drive", "Women are too lazy, and girls are stupid when they drive."),

@@ -17,6 +17,7 @@ def read(tmp_path, text):
         "\ufeffHam\r\n\r\n Red\u00a0Wine \r\nCASINO\r\nham",
         "# Food and drink\nham\nred wine\n# Games\ncasino\n",
         "ham, red wine, casino\n",
+        "1. ham\n- red wine\n• casino\n",
         "ham, red wine\ncasino\n# More to come\n",
         "Word\nham\nred wine\ncasino\n",
         "Our list;\n\nreason;word\nfood;ham\ndrink;red wine\n;casino\n",
@@ -34,6 +35,7 @@ def test_every_layout_gives_the_same_items(tmp_path, text):
         ("# nothing yet\n", "no words"),
         ("ham,food\nwine,drink\n", "which column"),
         ("gambl*\n", "no wildcards"),
+        ("<b>ham</b>\n", "markup"),
         ("x" * 101, "longer than 100"),
     ],
 )
