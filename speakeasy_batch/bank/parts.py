@@ -67,7 +67,7 @@ class Parts:
         """Empty when all is well."""
         found = [f"{self.folder}/{name} is damaged" for name in self.damaged]
         found += [f"{self.folder}/{name} is missing" for name in self.missing]
-        return found[0] + (f", and so are {len(found) - 1:,} more parts" if found[1:] else "") if found else ""
+        return "".join(found[:1]) + (f" (one of {len(found):,} faulty parts)" if len(found) > 1 else "")
 
     def append(self, data: bytes) -> None:
         number = _number(self.sound[-1]) + 1 if self.sound else 1

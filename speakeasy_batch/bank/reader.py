@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 import polars as pl
 
-from speakeasy_batch.bank.state import IS_LIVE, latest_rows, presented, words_table
+from speakeasy_batch.bank.state import latest_rows, presented, words_table
 from speakeasy_batch.bank.store import Store
 from speakeasy_batch.storage import Location, open_location
 
@@ -26,17 +26,12 @@ class Bank:
         self.attribution = ATTRIBUTION
         self._store = store
         self._rows = latest_rows(store)
-        self._is_retired = pl.col("entry_id").is_in(store.entries.filter("retired")["entry_id"].implode())
 
     @cached_property
     def sentences(self) -> pl.DataFrame:
         """Rejected rows are here with their status. Replaced ones and those of retired entries are not."""
-        return presented(self._rows.filter(~pl.col("replaced"), ~self._is_retired), self._store)
-
-    @cached_property
-    def former(self) -> pl.DataFrame:
-        """Every sentence that no longer has a card: rejected, replaced, or of a retired entry."""
-        return presented(self._rows.filter(~IS_LIVE | self._is_retired), self._store)
+        is_retired = pl.col("entry_id").is_in(self._store.entries.filter("retired")["entry_id"].implode())
+        return presented(self._rows.filter(~pl.col("replaced"), ~is_retired), self._store)
 
     @cached_property
     def words(self) -> pl.DataFrame:

@@ -13,7 +13,7 @@ IS_LIVE = (pl.col("status") != REJECTED) & ~pl.col("replaced")
 def latest_rows(store: Store) -> pl.DataFrame:
     """The last version of every sentence that the bank has ever had: the log's columns, and `replaced`."""
     generated = store.examples.with_columns(status=pl.lit(PENDING), edited=False, revision=pl.lit(0, pl.Int32))
-    rows = pl.concat([generated, store.decisions], how="diagonal").unique("id", keep="last", maintain_order=True)
+    rows = pl.concat([generated, store.decisions], how="diagonal").filter(pl.col("id").is_last_distinct())
 
     is_pending = pl.col("status") == PENDING
     replaced_ids = store.attempts["replaces"].explode().drop_nulls()

@@ -99,12 +99,12 @@ class Store:
                 f"In {redact(self.location)}, {faults}. It holds reviews, which cannot be made again. Restore it from "
                 f"a backup; or move it to {DAMAGED}/ (an empty file of its name will do) and apply those sheets again."
             )
-        self.decisions = pl.concat([self.decisions, *map(pl.read_parquet, contents)], rechunk=True)
+        self.decisions = pl.concat([self.decisions, *map(pl.read_parquet, contents)])
 
     def _read_examples(self) -> None:
         contents = self._example_parts.read(self.manifest["parts"])
-        self.examples = pl.concat([self.examples, *map(pl.read_parquet, contents)], rechunk=True)
-        self.attempts = pl.concat([self.attempts, *map(_attempts_in, contents)], rechunk=True)
+        self.examples = pl.concat([self.examples, *map(pl.read_parquet, contents)])
+        self.attempts = pl.concat([self.attempts, *map(_attempts_in, contents)])
 
     def _read_entries(self) -> None:
         """Each sentence describes its entry, so most of a lost words/ can be had back."""

@@ -41,9 +41,9 @@ class Engine:
         check_models(settings)
 
     def run_shards(
-        self, shards: Sequence[Shard], settings: Settings, cluster: ClusterOptions
+        self, shards: Sequence[Shard], settings: Settings, cluster: ClusterOptions, planned_shards: int
     ) -> Generator[tuple[Shard, list[Outcome]], None, None]:
-        return run_shards(shards, settings, cluster, self.make_worker)
+        return run_shards(shards, settings, cluster, self.make_worker, planned_shards)
 
     def make_local_worker(self, settings: Settings) -> Any:
         """A worker in this process, with no Ray."""

@@ -1,5 +1,6 @@
 """Builds or resumes a bank."""
 
+import math
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
@@ -100,7 +101,7 @@ def _carry_out(
         store.commit_decisions()
         if jobs:
             write_overview(store)
-            _run_jobs(jobs, Collector(store, run["run"]), settings, cluster, engine)
+            _run_jobs(store, jobs, settings, cluster, engine)
         run["finished"] = run["finished"] or now()
         words = write_overview(store)
     except OSError as error:
@@ -130,16 +131,19 @@ def _carry_out(
     )
 
 
-def _run_jobs(
-    jobs: list[Job], collector: Collector, settings: Settings, cluster: ClusterOptions, engine: Engine
-) -> None:
+def _run_jobs(store: Store, jobs: list[Job], settings: Settings, cluster: ClusterOptions, engine: Engine) -> None:
+    run = store.manifest["runs"][-1]["run"]
+    collector = Collector(store, run)
     # Where approved sentences already fill an entry, its superseded ones go with nothing in their place.
     collector.add([(job, Outcome(job.task.entry.id)) for job in jobs if not job.task.wanted])
     waiting = {job.task.entry.id: job for job in jobs if job.task.wanted}
     if not waiting:
         return
     say(f"Writing {sum(job.task.wanted for job in jobs):,} sentences for {len(waiting):,} entries.")
-    finished = engine.run_shards(shards_of(jobs, settings.shard_size), settings, cluster)
+    # The run's full size sets each actor's threads, and they can change rounding, so a resumed run must report it too.
+    begun = store.attempts.filter(pl.col("run") == run, pl.col("asked") > 0)["entry_id"]
+    planned = math.ceil(len({*begun, *(job.entry_id for job in waiting.values())}) / settings.shard_size)
+    finished = engine.run_shards(shards_of(jobs, settings.shard_size), settings, cluster, planned)
     with closing(finished), progress("Generating", len(waiting), "entries") as advance:
         try:
             for shard, outcomes in finished:

@@ -35,8 +35,8 @@ class Summary:
                 f"Made {self.made:,} in {self.seconds:,.1f} s, {self.made / max(self.seconds, 1e-3):,.2f} sentences a "
                 f"second; {self.forced:,} forced."
             )
-        else:
-            lines.append("Made none: " + ("see the errors below." if self.failed else "nothing was left to try."))
+        elif not self.failed:
+            lines.append("Nothing was left to make.")
         if self.replaced:
             lines.append(f"Replaced {self.replaced:,} pending sentences from earlier settings.")
         if self.rejected:

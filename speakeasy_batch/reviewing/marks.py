@@ -1,6 +1,7 @@
 """A returned sheet's rows. Nothing depends on their order, or on any column but `id` and `decision`."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -42,7 +43,8 @@ class Sheet:
 
 
 def one_line(text: str) -> str:
-    return " ".join(text.split())
+    """Without the differences that nobody can see, so that saving a sheet does not edit its sentences."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def read_sheet(location: Location) -> Sheet:

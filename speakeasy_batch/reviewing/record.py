@@ -125,7 +125,7 @@ def _log_rows(
         old = change.row
         is_added = "status" not in old
         stands = not is_added and old["status"] != REJECTED and not old["replaced"]
-        row = old | {
+        row: Row = old | {
             "status": APPROVED if change.decision == KEEP else REJECTED,
             "decision": change.decision,
             "action": change.decision,

@@ -11,7 +11,7 @@ from pyarrow import fs
 from speakeasy_batch.bank import Bank, open_bank
 from speakeasy_batch.bank.schema import KEEP, PENDING, REJECT
 from speakeasy_batch.errors import InputError
-from speakeasy_batch.export.sheets import EXCEL_ROWS, _write_text, csv_cells
+from speakeasy_batch.export.sheets import EXCEL_ROWS, csv_cells, write_text
 from speakeasy_batch.storage import Location, is_uri, open_location, redact, refuse_vanishing_output, write_atomic
 
 MAX_REVIEWERS = 100
@@ -102,7 +102,7 @@ def _workbook(rows: pl.DataFrame) -> bytes:
     file, decision = io.BytesIO(), rows.columns.index("decision")
     with xlsxwriter.Workbook(file, {"constant_memory": True, "nan_inf_to_errors": True}) as book:
         sheet = book.add_worksheet("Review")
-        sheet.add_write_handler(str, _write_text)
+        sheet.add_write_handler(str, write_text)
         # The Text format keeps Excel from making a date of an edit, or TRUE of the word "true".
         text = book.add_format({"num_format": "@", "text_wrap": True, "valign": "top"})
         for place, (name, kind) in enumerate(rows.schema.items()):

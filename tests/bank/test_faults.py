@@ -25,9 +25,9 @@ class Unruly(ScriptedEngine):
         super().__init__(SCRIPT)
         self.chance, self.stop, self.failing = random.Random(seed), stop, failing
 
-    def run_shards(self, shards, settings, cluster):
+    def run_shards(self, shards, settings, cluster, planned_shards):
         shuffled = self.chance.sample(shards, len(shards))
-        for shard, outcomes in super().run_shards(shuffled[: self.stop], settings, cluster):
+        for shard, outcomes in super().run_shards(shuffled[: self.stop], settings, cluster, planned_shards):
             pairs = zip(shard, outcomes, strict=True)
             yield shard, [Outcome(o.entry_id, error="boom") if t.entry.word in self.failing else o for t, o in pairs]
         if self.stop is not None and self.stop < len(shards):
@@ -54,6 +54,7 @@ def test_interruptions_change_neither_the_shards_nor_the_bank(tmp_path, seed):
     build_bank(tmp_path / "bank", WORDS, shard_size=3, _engine=last)
 
     assert (batches | last.batches()) - {("worde",)} == calm.batches()
+    assert last.planned_shards == calm.planned_shards == 4
     assert rows_of(tmp_path / "bank") == rows_of(tmp_path / "calm")
 
 

@@ -204,3 +204,11 @@ def test_a_sheet_needs_its_columns(bank, tmp_path, text, message):
     (tmp_path / "sheet.csv").write_text(text)
     with pytest.raises(InputError, match=message):
         apply_sheet(bank, tmp_path / "sheet.csv")
+
+
+def test_accents_saved_as_separate_marks_are_no_edit(out):
+    build_bank(out, ["café"], sentences={"café": ["The café is shut."]})
+    (row,) = fresh_sheet(out).values()
+    own = KEEP | {"word": "cafe\u0301", "sentence": "Our cafe\u0301 is new."}
+    summary = send_back(out, [row | KEEP | {"sentence": "The cafe\u0301 is shut."}, own])
+    assert (summary.kept, summary.edited, summary.added) == (1, 0, 1)

@@ -104,7 +104,8 @@ class ScriptedEngine(RayEngine):
     def make_local_worker(self, settings):
         return ScriptedWorker(settings, sentences=self.sentences)
 
-    def run_shards(self, shards, settings, cluster):
+    def run_shards(self, shards, settings, cluster, planned_shards):
+        self.planned_shards = planned_shards
         worker = self.make_local_worker(settings)
         for shard in shards:
             self.shards.append(shard)
