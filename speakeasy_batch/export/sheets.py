@@ -85,6 +85,3 @@ def _flat(rows: pl.DataFrame) -> pl.DataFrame:
     span = pl.format("[{},{}]", pl.element().struct["start"], pl.element().struct["end"])
     rows = rows.with_columns(spans=pl.format("[{}]", pl.col("spans").list.eval(span).list.join(",")))
     return rows[["word", "sentence", *(name for name in rows.columns if name not in ("word", "sentence"))]]
-
-
-_write_text = write_text

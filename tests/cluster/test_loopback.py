@@ -1,0 +1,62 @@
+"""The real command, with its embedded Ray, traced in a network namespace that has an interface and no way out."""
+
+import ipaddress
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from speakeasy_batch.settings import Settings
+
+OWN_ADDRESS = "10.77.0.1"
+NAMESPACE = [
+    *("unshare", "--net", *([] if sys.platform != "linux" or os.geteuid() == 0 else ["--map-root-user"]), "sh", "-c"),
+    f"ip link set lo up && ip link add near type veth peer name far && ip address add {OWN_ADDRESS}/32 dev near"
+    ' && ip link set near up && ip link set far up && exec "$@"',
+    "namespace",
+]
+STRACE = ["strace", "--follow-forks", "--seccomp-bpf", "--trace=bind,connect,sendto,sendmsg,sendmmsg", "--signal=none"]
+CALL = re.compile(r'(\w+)\(.*(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]+)"')
+
+
+@pytest.fixture(autouse=True)
+def _needs_a_namespace():
+    if not all(map(shutil.which, ("unshare", "ip", "strace"))) or subprocess.run([*NAMESPACE, "true"]).returncode:
+        pytest.skip("needs strace, iproute2 and the right to make a network namespace")
+
+
+def traced(arguments, folder, environment=None):
+    """Each call that named an internet address, in any process that Python started."""
+    trace = folder / "trace"
+    command = [*NAMESPACE, *STRACE, f"--output={trace}", sys.executable, *arguments]
+    subprocess.run(command, env=environment, check=True, timeout=600)
+    return set(CALL.findall(trace.read_text(errors="replace")))
+
+
+def beyond_loopback(calls):
+    return {call for call in calls if not ipaddress.ip_address(call[1].removeprefix("::ffff:")).is_loopback}
+
+
+def test_the_trace_sees_a_listener_and_a_connection(tmp_path):
+    script = f"import socket as s; own = s.create_server(('', 4000)); s.create_connection(('{OWN_ADDRESS}', 4000))"
+    assert beyond_loopback(traced(["-c", script], tmp_path)) == {("bind", "0.0.0.0"), ("connect", OWN_ADDRESS)}
+
+
+def test_the_embedded_default_keeps_to_loopback(tmp_path):
+    from speakeasy_batch import read_bank
+    from speakeasy_batch.pipeline.preflight import check_models
+
+    check_models(Settings.preset("thesis"))  # fills the model cache
+    # A user's environment: no switch that would keep Ray or the model hub quiet for us.
+    environment = {name: value for name, value in os.environ.items() if not re.match(r"RAY_|\w+_OFFLINE", name)}
+    environment.setdefault("XDG_CACHE_HOME", str(Path.home() / ".cache"))
+    environment["HOME"] = str(tmp_path)
+    arguments = ["generate", "--words", "river", "-n", "1", "--preset", "thesis", "--out", str(tmp_path / "bank")]
+    calls = traced(["-m", "speakeasy_batch", *arguments], tmp_path, environment)
+    assert {name for name, _ in calls} >= {"bind", "connect"}
+    assert not beyond_loopback(calls)
+    assert "river" in read_bank(tmp_path / "bank").collect()["sentence"].item().lower()
