@@ -37,6 +37,7 @@ def progress(label: str, total: int, unit: str) -> Iterator[Callable[[int], None
             logged = now
             rate = done / max(now - started, 1e-9)
             left = timedelta(seconds=round(max(total - done, 0) / rate))
-            say(f"{label}: {done:,}/{total:,} {unit}, {rate:,.1f} a second, {left} left")
+            shown = f"{rate:,.1f}" if rate >= 1 else f"{rate:.2g}"
+            say(f"{label}: {done:,}/{total:,} {unit}, {shown} a second, {left} left")
 
     yield advance
