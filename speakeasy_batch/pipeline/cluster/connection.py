@@ -17,7 +17,7 @@ import ray
 from ray._common.utils import get_system_memory
 from ray._private import ray_constants
 from ray._private import worker as ray_worker
-from ray._raylet import AuthenticationTokenLoader
+from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]  # Ray's stub omits it
 
 from speakeasy_batch.errors import InputError, SpeakeasyError
 from speakeasy_batch.pipeline.cluster.sizing import Node
