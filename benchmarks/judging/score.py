@@ -58,7 +58,8 @@ def main() -> None:
     options = parser.parse_args()
     labels = read_labels(options.source) if options.source.is_dir() else pl.read_csv(options.source)
     if options.out:
-        labels.write_csv(options.out)
+        # Tatoeba's sentences are other people's text, so only their labels are stored.
+        labels.with_columns(pl.when(pl.col("system") != "tatoeba").then("sentence")).write_csv(options.out)
     report(labels)
 
 
