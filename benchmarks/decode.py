@@ -24,7 +24,7 @@ from speakeasy_batch.decoding.linears import activation_type, make_linear
 from speakeasy_batch.decoding.loop import Decoder, Decoding, Request
 from speakeasy_batch.decoding.sampling import Sampling
 from speakeasy_batch.decoding.vocabulary import Vocabulary
-from speakeasy_batch.hardware import choose_precision, default_device
+from speakeasy_batch.hardware import choose_precision, default_device, keep_freed_memory
 from speakeasy_batch.hub import model_folder
 from speakeasy_batch.language_model import LanguageModel
 from speakeasy_batch.pipeline.vectors import model_vectors
@@ -134,6 +134,7 @@ def main() -> None:
         spelt = [model.prompts.tokenizer.convert_ids_to_tokens(prompt) for prompt in prompts]
         contenders += with_ctranslate2(folder, spelt, tokens, options.batches)
     contenders.append(ceiling(folder, precision, len(prompts[0]), tokens))
+    keep_freed_memory()  # as a worker does; the peers share the process, and so the gain
     rates = measure(contenders, options.repeats, time.process_time if options.cpu_time else time.perf_counter)
 
     ratios = {

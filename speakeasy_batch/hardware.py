@@ -1,4 +1,7 @@
-"""Which number types this machine is quick at."""
+"""What this machine is quick at."""
+
+import ctypes
+import platform
 
 import torch
 
@@ -19,6 +22,18 @@ def has_vnni() -> bool:
 
 def has_int8(device: torch.device) -> bool:
     return device.type == "cpu" and "fbgemm" in torch.backends.quantized.supported_engines
+
+
+def has_onednn(device: torch.device) -> bool:
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx2"))
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from handing back each step's logits: faulting their pages in again takes a sixth of GPT-2's time."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        ctypes.CDLL(None).mallopt(trim_threshold, 2**28)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 2**25)
 
 
 def default_device() -> torch.device:

@@ -7,6 +7,7 @@ import torch
 from numpy.typing import NDArray
 from sentence_transformers import SentenceTransformer
 
+from speakeasy_batch.decoding.linears import pack_linears
 from speakeasy_batch.errors import InputError
 from speakeasy_batch.hub import model_folder
 
@@ -19,6 +20,7 @@ class Embedder:
             self._model = SentenceTransformer(model_folder(model), device=str(device), model_kwargs={"dtype": dtype})
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot load the model {model}: {str(error).splitlines()[0]}") from error
+        pack_linears(self._model)
 
     def __call__(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """One unit vector for each text."""

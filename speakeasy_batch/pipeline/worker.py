@@ -4,6 +4,7 @@ import torch
 import transformers
 
 from speakeasy_batch.decoding.loop import Draft
+from speakeasy_batch.hardware import keep_freed_memory
 from speakeasy_batch.language_model import LanguageModel
 from speakeasy_batch.pipeline.generator import Draw, Generator
 from speakeasy_batch.pipeline.messages import Outcome, Shard
@@ -25,6 +26,7 @@ class Worker:
         is_critic = settings.ranking and settings.model == CRITIC and settings.prompt in ("auto", "entry")
         self.generator = Generator(model, settings, keep_readings=is_critic)
         self.assessor = Assessor(settings, device, critic=model if is_critic else None)
+        keep_freed_memory()
 
     def run(self, shard: Shard) -> list[Outcome]:
         """Draw in rounds until every entry has its sentences or has spent its budget."""

@@ -10,6 +10,7 @@ from torch import Tensor
 from transformers import AutoModelForMaskedLM, AutoTokenizer
 
 from speakeasy_batch.assets import ASSETS
+from speakeasy_batch.decoding.linears import pack_linears
 from speakeasy_batch.hub import model_folder
 from speakeasy_batch.quality.pos import TAGS, fitting_tags, follows_determiner, modified_word
 from speakeasy_batch.words.forms import PLAIN_MARKS
@@ -44,6 +45,7 @@ class MaskedModel:
         folder = model_folder(MASKED_MODEL)
         self.tokenizer = AutoTokenizer.from_pretrained(folder)
         self.model = AutoModelForMaskedLM.from_pretrained(folder, dtype=dtype).to(device).eval()
+        pack_linears(self.model)
         self.device = device
 
     @torch.inference_mode()

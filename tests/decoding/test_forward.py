@@ -11,7 +11,7 @@ from speakeasy_batch.decoding.likelihood import read
 from speakeasy_batch.decoding.linears import Int8Linear
 from speakeasy_batch.decoding.transformer import Transformer
 from speakeasy_batch.errors import InputError
-from speakeasy_batch.hardware import has_int8
+from speakeasy_batch.hardware import has_int8, has_vnni
 from tests.support.tiny_models import tiny_gpt2, tiny_llama
 
 CPU = torch.device("cpu")
@@ -71,7 +71,9 @@ def test_reading_matches_and_does_not_depend_on_the_batch(pair):
 
 
 @pytest.mark.skipif(not has_int8(CPU), reason="needs an x86 CPU")
-def test_int8_survives_a_huge_channel_and_keeps_rows_apart():
+@pytest.mark.parametrize("vnni", sorted({False, has_vnni()}))
+def test_int8_survives_a_huge_channel_and_keeps_rows_apart(vnni, monkeypatch):
+    monkeypatch.setattr("speakeasy_batch.decoding.linears.has_vnni", lambda: vnni)
     torch.manual_seed(0)
     weight, bias, x = torch.randn(96, 256), torch.randn(96), torch.randn(9, 256)
     x[:, 3] = 60
