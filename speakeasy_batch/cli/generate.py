@@ -33,6 +33,9 @@ def generate(
     retire: Annotated[
         bool, typer.Option("--retire", help="Retire the entries that the lists lack, until they are listed again.")
     ] = False,
+    sample: Annotated[
+        int | None, typer.Option("--sample", metavar="N", help="Take only N entries, from all along the list.")
+    ] = None,
     words: Words = None,
     ranks: Ranks = None,
     levels: Levels = None,
@@ -89,7 +92,7 @@ def generate(
         "blocklist": None if blocklist is None else read_blocklist(blocklist),
     }
     changes = parse_changes(assignments, options)
-    request = ListRequest(lists or (), words or (), ranks, levels, parse_columns(columns), sheet, retire)
+    request = ListRequest(lists or (), words or (), ranks, levels, parse_columns(columns), sheet, retire, sample)
     if preview:
         lines = try_out(request, out, preset, changes, regenerate=regenerate, engine=Engine()).lines()
     elif not out:

@@ -37,6 +37,7 @@ def generate(
     words: str | Sequence[str] = (),
     ranks: str | None = None,
     levels: str | None = None,
+    sample: int | None = None,
     columns: Mapping[str, str] | None = None,
     sheet: str | None = None,
     preset: str | Path | None = None,
@@ -56,7 +57,7 @@ def generate(
         raise InputError("Give either a preset or settings, not both.")
     lists = [lists] if isinstance(lists, str | Path) else list(lists)
     words = [words] if isinstance(words, str) else list(words)
-    request = ListRequest(lists, words, ranks, levels, columns or {}, sheet, retire)
+    request = ListRequest(lists, words, ranks, levels, columns or {}, sheet, retire, sample)
     engine = _engine or Engine()
     refuse_vanishing_output(out)
 

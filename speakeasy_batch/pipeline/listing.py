@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 import polars as pl
 
@@ -16,6 +17,8 @@ from speakeasy_batch.words.columns import checked_choices
 from speakeasy_batch.words.entry import Entry
 from speakeasy_batch.words.lists import read_word_lists, select
 
+Item = TypeVar("Item")
+
 
 @dataclass(frozen=True)
 class ListRequest:
@@ -26,6 +29,7 @@ class ListRequest:
     columns: Mapping[str, str] = field(default_factory=dict)
     sheet: str | None = None
     retire: bool = False
+    sample: int | None = None
 
 
 @dataclass
@@ -58,6 +62,8 @@ def update_listing(stored: pl.DataFrame, remembered: Row, request: ListRequest, 
     """With no list and no words, a run works on the entries that the bank has."""
     if request.retire and not request.lists:
         raise InputError("--retire needs the full word list: it retires every entry that the list does not have.")
+    if request.sample is not None and request.sample < 1:
+        raise InputError("--sample must be at least 1.")
     listing = Listing(entries_in(stored), [name for name in stored.columns if name not in ENTRIES], remembered)
     if request.lists or request.words or not listing.entries:
         listed = _read(listing, request)
@@ -66,7 +72,8 @@ def update_listing(stored: pl.DataFrame, remembered: Row, request: ListRequest, 
         ids = [entry_id for entry_id, known in listing.entries.items() if not known.retired]
         listed = [listing.entries[entry_id].entry for entry_id in ids]
 
-    chosen = set(map(id, select(listed, ranks=request.ranks, levels=request.levels)))
+    filtered = select(listed, ranks=request.ranks, levels=request.levels)
+    chosen = set(map(id, spread(filtered, request.sample or len(filtered))))
     for entry_id, entry in zip(ids, listed, strict=True):
         if entry_id in listing.entries:
             _correct(listing, entry_id, entry)
@@ -80,6 +87,12 @@ def update_listing(stored: pl.DataFrame, remembered: Row, request: ListRequest, 
     if request.lists:
         _settle_unlisted(listing, ids, retire=request.retire)
     return listing
+
+
+def spread(items: Sequence[Item], count: int) -> list[Item]:
+    """From all along the list, since its first words are often its easiest."""
+    count = min(count, len(items))
+    return [items[(2 * place + 1) * len(items) // (2 * count)] for place in range(count)]
 
 
 def _read(listing: Listing, request: ListRequest) -> list[Entry]:

@@ -12,7 +12,7 @@ from speakeasy_batch.bank.store import Store
 from speakeasy_batch.pipeline.bank_settings import choose_settings
 from speakeasy_batch.pipeline.engine import Engine
 from speakeasy_batch.pipeline.inputs import local_inputs
-from speakeasy_batch.pipeline.listing import ListRequest, update_listing
+from speakeasy_batch.pipeline.listing import ListRequest, spread, update_listing
 from speakeasy_batch.pipeline.messages import Outcome, Task
 from speakeasy_batch.pipeline.plan import plan_jobs
 from speakeasy_batch.pipeline.runs import describe_run
@@ -70,7 +70,7 @@ def preview(
         if not tasks:
             return Preview([], 0, 0, 0.0)
         # Small batches are slower for each sentence, so more entries are timed than are shown.
-        sample = _spread(tasks, max(SHOWN, settings.shard_size // 4))
+        sample = spread(tasks, max(SHOWN, settings.shard_size // 4))
         engine.check_models(settings)
         say(f"Trying {len(sample):,} of {len(tasks):,} entries.")
         began = time.monotonic()
@@ -80,11 +80,5 @@ def preview(
         each = (time.monotonic() - loaded) / sum(task.wanted for task in sample)
 
     sentences = sum(task.wanted for task in tasks)
-    shown = _spread(list(zip(sample, outcomes, strict=True)), SHOWN)
+    shown = spread(list(zip(sample, outcomes, strict=True)), SHOWN)
     return Preview(shown, len(tasks), sentences, loaded - began + each * sentences)
-
-
-def _spread(items: list[Any], count: int) -> list[Any]:
-    """From all along the list, since its first words are often its easiest."""
-    count = min(count, len(items))
-    return [items[(2 * place + 1) * len(items) // (2 * count)] for place in range(count)]

@@ -201,3 +201,17 @@ def test_a_bank_in_an_object_store_records_no_credential(tmp_path, monkeypatch, 
     for text in (*files_of(bucket / "bank").values(), capsys.readouterr().err.encode()):
         assert b"hush" not in text
         assert b"KEYID" not in text
+
+
+def test_a_sample_spans_the_chosen_entries_and_the_next_run_adds_the_rest(tmp_path):
+    words = ["ant", "bee", "cow", "dog", "eel", "fox"]
+    listing = write_rows(tmp_path / "list.csv", [{"word": w, "level": "A1" if w < "e" else "B1"} for w in words])
+    bank = build_bank(tmp_path / "bank", listing, levels="A1", sample=2, n=1)
+    sample = pl.read_parquet(bank / "examples")
+    assert sample["word"].to_list() == ["bee", "dog"]
+
+    whole = pl.read_parquet(build_bank(bank, listing, sample=100) / "examples")
+    assert sorted(whole["word"]) == words
+    assert set(sample["id"]) < set(whole["id"])
+    with pytest.raises(InputError, match="--sample must be at least 1"):
+        build_bank(bank, listing, sample=0)
