@@ -17,7 +17,7 @@ FORMAT_VERSION = 1
 RECORD = "speakeasy.json"
 ADAPTER_CONFIG = "adapter_config.json"
 BUILT_IN_MODELS = {"speakeasy-gpt2": ASSETS / "gpt2", "speakeasy-smollm2": ASSETS / "smollm2"}
-ARCHITECTURES = ("gpt2", "llama")
+ARCHITECTURES = ("gpt2", "llama", "smollm3")
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
@@ -13,12 +14,17 @@ MAX_SENSE_CHARACTERS = 160  # a pasted dictionary article would crowd out the se
 
 _INSTRUCTION = (
     "You write example sentences for an English learner's flashcards. Reply with one natural sentence of 8 to 15 "
-    "easy words. Use the given word in exactly that form, in a context that shows what it means."
+    "easy words. Use the given word in exactly that form and as that part of speech, in a context that shows what it "
+    "means."
 )
 _EXAMPLES = (
     (Entry("umbrella", "NOUN", "A1"), "Take an umbrella with you, because it is going to rain."),
     (Entry("whisper", "VERB", "B1"), "We had to whisper so that the baby would not wake up."),
     (Entry("bank", "NOUN", "B1", sense="side of a river"), "Two boys sat on the bank and threw stones into the water."),
+    (Entry("promise", "NOUN", "A2"), "Dad kept his promise and took us to the zoo on Sunday."),
+    (Entry("gradually", "ADV", "B2"), "The sky gradually grew darker as the sun went down."),
+    (Entry("abolish", "VERB", "C1"), "Parliament voted to abolish the tax, so nobody pays it now."),
+    (Entry("spare", "ADJ", "B1"), "I keep a spare key at work in case I lose mine."),
     (Entry("frugal", "ADJ", "C1"), "My frugal aunt mends her old clothes instead of buying new ones."),
 )
 
@@ -69,6 +75,10 @@ class PromptFormat:
             messages += [{"role": "user", "content": _describe(shown)}, {"role": "assistant", "content": sentence}]
         slot = "\ue000"
         messages.append({"role": "user", "content": slot})
-        text = self.tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True)
+        # Some templates reason aloud unless told not to, and some show the date, which would change the sentences daily.
+        template = re.sub(r"strftime_now\([^)]*\)", "'1 January 2026'", self.tokenizer.get_chat_template())
+        text = self.tokenizer.apply_chat_template(
+            messages, chat_template=template, tokenize=False, add_generation_prompt=True, enable_thinking=False
+        )
         before, after = (self.tokenizer.encode(part, add_special_tokens=False) for part in text.split(slot))
         return [*before, *self.encode(_describe(entry)), *after]

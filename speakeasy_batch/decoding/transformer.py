@@ -31,10 +31,12 @@ class Transformer:
     def __init__(self, checkpoint: Checkpoint, precision: str, device: torch.device) -> None:
         config = checkpoint.config
         self.device, self.dtype = device, activation_type(precision)
-        self.is_llama = config.model_type == "llama"
+        self.is_llama = config.model_type != "gpt2"
         self.heads: int = config.num_attention_heads
         self.kv_heads: int = config.num_key_value_heads if self.is_llama else self.heads
-        self.head_width: int = config.head_dim if self.is_llama else config.hidden_size // self.heads
+        self.head_width: int = getattr(config, "head_dim", config.hidden_size // self.heads)
+        # SmolLM3 gives every fourth layer no positions.
+        self._rotates = getattr(config, "no_rope_layers", [self.is_llama] * config.num_hidden_layers)
         self.max_positions: int = min(config.max_position_embeddings, MAX_POSITIONS)
         self._epsilon = config.rms_norm_eps if self.is_llama else config.layer_norm_epsilon
         activation = config.hidden_act if self.is_llama else config.activation_function
@@ -84,7 +86,7 @@ class Transformer:
                 state = normed
             qkv = block.qkv(normed).view(rows, length, -1, self.head_width).transpose(1, 2)
             qk, v = qkv.split([self.heads + self.kv_heads, self.kv_heads], dim=1)
-            if self.is_llama:
+            if self._rotates[layer]:
                 first, second = qk.chunk(2, dim=-1)
                 qk = qk * cos + torch.cat([-second, first], dim=-1) * sin
             q, k = qk.split([self.heads, self.kv_heads], dim=1)

@@ -12,12 +12,12 @@ from speakeasy_batch.decoding.linears import Int8Linear
 from speakeasy_batch.decoding.transformer import Transformer
 from speakeasy_batch.errors import InputError
 from speakeasy_batch.hardware import has_int8, has_vnni
-from tests.support.tiny_models import tiny_gpt2, tiny_llama
+from tests.support.tiny_models import tiny_gpt2, tiny_llama, tiny_smollm3
 
 CPU = torch.device("cpu")
 
 
-@pytest.fixture(scope="module", params=[tiny_gpt2, tiny_llama], ids=["gpt2", "llama"])
+@pytest.fixture(scope="module", params=[tiny_gpt2, tiny_llama, tiny_smollm3], ids=["gpt2", "llama", "smollm3"])
 def pair(request, tmp_path_factory):
     """The reference and our model, with random gains, biases and adapter, so that none can be skipped unseen."""
     folder = tmp_path_factory.mktemp("model")

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import torch
-from transformers import AutoModelForCausalLM, AutoTokenizer, GPT2Config, LlamaConfig
+from transformers import AutoModelForCausalLM, AutoTokenizer, GPT2Config, LlamaConfig, SmolLM3Config
 
 _TOKENS = {"vocab_size": 50257, "bos_token_id": 50256, "eos_token_id": 50256}
 
@@ -14,7 +14,7 @@ def tiny_gpt2(folder, **changes) -> Path:
     return _save(GPT2Config(**_TOKENS | size | changes), Path(folder))
 
 
-def tiny_llama(folder, **changes) -> Path:
+def tiny_llama(folder, config=LlamaConfig, **changes) -> Path:
     """Write a two-layer Llama with grouped keys and values in `folder`."""
     size = {
         "hidden_size": 32,
@@ -25,7 +25,12 @@ def tiny_llama(folder, **changes) -> Path:
         "max_position_embeddings": 512,
         "tie_word_embeddings": True,
     }
-    return _save(LlamaConfig(**_TOKENS | size | changes), Path(folder))
+    return _save(config(**_TOKENS | size | changes), Path(folder))
+
+
+def tiny_smollm3(folder, **changes) -> Path:
+    """The same as a SmolLM3, whose second layer has no positions."""
+    return tiny_llama(folder, SmolLM3Config, no_rope_layer_interval=2, pad_token_id=None, **changes)
 
 
 def _save(config, folder):
