@@ -23,11 +23,12 @@ from benchmarks.judging.score import CORRECT
 LABELS = Path(__file__).parent / "labels" / "tuning.csv"
 ASSETS = Path(__file__).parents[1] / "speakeasy_batch" / "assets"
 KEY = ["word", "pos", "cefr", "sentence"]
-RIDGE = 10_000.0
+RIDGE = 20_000.0
 GROUPS = {
     "likelihood": ["likelihood", "least_likely_token", "fluency"],
     "masked guess": ["guess", "guess_rank", "guess_entropy"],
-    "length and context": ["too_short", "too_long", "leans_on_context", "word_repeated"],
+    "length and context": ["too_short", "too_long", "leans_on_context", "commas"],
+    "repeats": ["word_repeated", "relative_repeated"],
     "level": ["above_level", "word_above_level"],
     "probes": ["correct_probe", "usable_probe"],
 }
@@ -41,7 +42,9 @@ def read_again(labels: pl.DataFrame) -> pl.DataFrame:
 
     assessor = Assessor(Settings())
     rows = labels.select(KEY).iter_rows()
-    return pl.DataFrame(evidence_rows(assessor, [assessor.screen(Entry(*entry), text) for *entry, text in rows]))
+    candidates = [assessor.screen(Entry(*entry), text) for *entry, text in rows]
+    assessor.check_part_of_speech(candidates)
+    return pl.DataFrame(evidence_rows(assessor, candidates))
 
 
 def first_choices(data: pl.DataFrame, scores: np.ndarray) -> str:
@@ -60,9 +63,10 @@ def main() -> None:
     evidence = pl.read_parquet(options.evidence) if options.evidence else read_again(labels)
     data = labels.join(evidence.unique(KEY), on=KEY, maintain_order="left").unnest("signals")
     data = data.with_columns(correct=pl.col("label").is_in(CORRECT), usable=pl.col("label") == "usable")
+    print("By gate:", data.group_by("rejected").agg(pl.len(), pl.col("usable").sum()).sort("rejected").rows())
+    data = data.filter(rejected="")  # the ranker chooses among those that pass the gates
     folds = list(GroupKFold(10).split(data, groups=data["word"]))
     print(f"{len(data):,} candidates: {data['correct'].mean():.1%} correct, {data['usable'].mean():.1%} usable")
-    print("By gate:", data.group_by("rejected").agg(pl.len(), pl.col("usable").sum()).sort("rejected").rows())
 
     states = np.array(data["state"].to_list(), dtype=np.float32)
     spread, probes = states.std(0) + 1e-3, {}

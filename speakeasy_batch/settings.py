@@ -50,17 +50,17 @@ class Settings:
     k2t_lambda: float = 2.0
     k2t_growth: float = 2.0
     max_tokens: int = 30
-    temperature: float = 0.7
+    temperature: float = 0.6
     typical_p: float = 0.9
     top_k: int = 0
     top_p: float = 1.0
 
-    candidates: int = 2  # drawn in a round for each sentence still wanted
+    candidates: int = 3  # drawn in a round for each sentence still wanted
     rounds: int = 6
     push: bool = True  # whether later rounds raise lambda, and the last one inserts the word
 
     ranking: bool = True
-    quality_target: float = 0.6  # a sentence below it counts as still wanted ...
+    quality_target: float = 0.75  # a sentence below it counts as still wanted ...
     quality_rounds: int = 2  # ... for this many rounds in all
     gates: tuple[str, ...] = GATES
     blocklist: tuple[str, ...] = ()  # the words themselves, so that a bank's record is complete
@@ -151,7 +151,7 @@ _THESIS: dict[str, Any] = {
 _THESIS_K2T = _THESIS | {"typical_p": 1.0, "top_k": 75, "top_p": 0.75}
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
-    "best": {"candidates": 4, "quality_target": 0.8, "quality_rounds": 3, "rounds": 7, "shard_size": 8},
+    "best": {"model": "HuggingFaceTB/SmolLM3-3B", "temperature": 0.7, "candidates": 4, "quality_target": 0.85},
     "thesis": _THESIS,
     "thesis-k2t": _THESIS_K2T,
     "thesis-finetune": _THESIS_K2T | {"temperature": 0.5, "k2t_lambda": 0.0, "push": False},

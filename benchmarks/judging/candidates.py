@@ -19,7 +19,7 @@ from speakeasy_batch.quality.candidate import Candidate
 from speakeasy_batch.settings import Settings
 from speakeasy_batch.words.lists import read_word_lists
 
-ENTRIES_AT_ONCE = 12
+ROWS_AT_ONCE = 60
 
 
 def evidence_rows(assessor: Assessor, candidates: list[Candidate]) -> list[dict[str, object]]:
@@ -49,9 +49,9 @@ def main() -> None:
 
     entries = read_word_lists([options.entries]).entries
     worker = Worker(Settings().changed(tomllib.loads("\n".join(options.set))))
-    rows, drawn = [], 0
+    rows, drawn, size = [], 0, max(1, ROWS_AT_ONCE // options.each)
     with progress("Drawing", len(entries), "entries") as advance:
-        for some in (entries[start : start + ENTRIES_AT_ONCE] for start in range(0, len(entries), ENTRIES_AT_ONCE)):
+        for some in (entries[start : start + size] for start in range(0, len(entries), size)):
             candidates = {}
             for entry, drafts in zip(some, worker.generator.draw([Draw(e, options.each) for e in some]), strict=True):
                 drawn += len(drafts)

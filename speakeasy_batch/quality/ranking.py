@@ -39,10 +39,11 @@ def gather(scored: Assessment, level: str | None, guess: Guess, critic: Reading,
     sentence, length = scored.sentence, max(scored.n_words, 1)
     target = LEVELS.index(level) + 1 if level else len(LEVELS)
     others = [
-        word_level(word[0])
+        word[0].lower()
         for place, word in enumerate(WORD.finditer(sentence))
         if not is_within(word.span(), scored.spans) and not is_name(word[0], opens_sentence=place == 0)
     ]
+    stems = tuple(_stem(sentence[start:end]) for start, end in scored.spans)
     signals = {
         "likelihood": fmean(critic.log_probs),
         "least_likely_token": min(critic.log_probs),
@@ -55,11 +56,18 @@ def gather(scored: Assessment, level: str | None, guess: Guess, critic: Reading,
         "too_long": max(0, length - 14),
         "leans_on_context": float(bool(_LEANS_ON_CONTEXT.match(sentence))),
         "word_repeated": float(len({sentence[start:end].lower() for start, end in scored.spans}) < len(scored.spans)),
+        "relative_repeated": float(any(word.startswith(stems) for word in others)),
+        "commas": sentence.count(","),
         "above_level": max(0.0, sentence_level(sentence, scored.spans) - target),
-        "word_above_level": max(0.0, max(others, default=1.0) - target),
+        "word_above_level": max(0.0, max(map(word_level, others), default=1.0) - target),
     }
     states = critic.states.float()
     return Evidence(signals, torch.cat([states.mean(0), states[-1]]))
+
+
+def _stem(word: str) -> str:
+    """Roughly what a word shares with its relatives: "A dancer dances" explains nothing."""
+    return word.lower()[: max(4, len(word) - 3)] if len(word) > 3 else f"{word} "
 
 
 def quality(evidence: Evidence) -> float:
