@@ -22,11 +22,12 @@ from transformers import (
 )
 
 from speakeasy_batch.errors import InputError
-from speakeasy_batch.hardware import default_device, has_fast_bfloat16
+from speakeasy_batch.hardware import default_device, has_fast_bfloat16, has_int8
 from speakeasy_batch.models import supported_config
 from speakeasy_batch.progress import progress, say
 from speakeasy_batch.prompt import PromptFormat
 from speakeasy_batch.training.examples import IGNORED, Example, encode_examples
+from speakeasy_batch.training.frozen import quantise_frozen_layers
 from speakeasy_batch.training.options import TrainingOptions
 
 PATIENCE = 3
@@ -125,6 +126,8 @@ def train(
     device = default_device()
     bfloat16 = has_fast_bfloat16(device)
     model, tokenizer = _load(options, bfloat16)
+    if options.method == "lora" and has_int8(device) and not bfloat16:
+        quantise_frozen_layers(model)
     prompts = PromptFormat(options.prompt, tokenizer)
     steps = math.ceil(options.epochs * math.ceil(len(examples) / options.batch_size))
     interval = min(options.eval_steps, steps)

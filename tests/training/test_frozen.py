@@ -1,0 +1,29 @@
+import pytest
+import torch
+from peft import LoraConfig, get_peft_model
+from transformers import AutoModelForCausalLM
+
+from speakeasy_batch.hardware import has_int8
+from speakeasy_batch.training.frozen import quantise_frozen_layers
+from tests.support.tiny_models import tiny_gpt2, tiny_llama
+
+
+@pytest.mark.skipif(not has_int8(torch.device("cpu")), reason="int8 needs an x86 CPU")
+@pytest.mark.parametrize("make", [tiny_gpt2, tiny_llama])
+def test_gradients_are_near_autograds_and_validation_is_exact(make, tmp_path):
+    torch.manual_seed(0)
+    adapter = LoraConfig(target_modules="all-linear", init_lora_weights=False, fan_in_fan_out=make is tiny_gpt2)
+    model = get_peft_model(AutoModelForCausalLM.from_pretrained(make(tmp_path)), adapter).eval()
+    ids = torch.randint(100, (4, 9))
+
+    def loss_and_gradient():
+        trained = [weight for weight in model.parameters() if weight.requires_grad]
+        gradients = torch.autograd.grad(model(input_ids=ids, labels=ids).loss, trained)
+        with torch.no_grad():
+            return model(input_ids=ids, labels=ids).loss, torch.cat([gradient.flatten() for gradient in gradients])
+
+    exact_loss, exact_gradient = loss_and_gradient()
+    quantise_frozen_layers(model)
+    loss, gradient = loss_and_gradient()
+    assert loss == exact_loss
+    assert 0 < (gradient - exact_gradient).norm() < 0.15 * exact_gradient.norm()
