@@ -75,7 +75,7 @@ class PromptFormat:
             messages += [{"role": "user", "content": _describe(shown)}, {"role": "assistant", "content": sentence}]
         slot = "\ue000"
         messages.append({"role": "user", "content": slot})
-        # Some templates reason aloud unless told not to, and some show the date, which would change the sentences daily.
+        # Some templates reason aloud by default, and some show the date, which would change the sentences daily.
         template = re.sub(r"strftime_now\([^)]*\)", "'1 January 2026'", self.tokenizer.get_chat_template())
         text = self.tokenizer.apply_chat_template(
             messages, chat_template=template, tokenize=False, add_generation_prompt=True, enable_thinking=False
