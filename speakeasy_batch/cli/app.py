@@ -1,6 +1,7 @@
 """The `speakeasy` program: its commands, and how errors become exit codes."""
 
 import importlib
+import io
 import sys
 from collections.abc import Sequence
 
@@ -27,6 +28,8 @@ def build_app() -> typer.Typer:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit: 0 when the job ran, 2 for bad usage or input, 1 otherwise."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a locale's encoding may not hold a list's words
     try:
         build_app()(args=arguments, prog_name="speakeasy")
     except (SpeakeasyError, OSError) as error:

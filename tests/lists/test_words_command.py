@@ -66,6 +66,13 @@ def test_light_commands_load_no_heavy_library(arguments):
     assert not imported & {"torch", "ray", "transformers", "sklearn", "gensim"}
 
 
+def test_output_is_utf8_in_any_locale(tmp_path, monkeypatch):
+    (tmp_path / "list.txt").write_text("café\n", encoding="utf-8")
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    command = [sys.executable, "-m", "speakeasy_batch", "words", tmp_path / "list.txt"]
+    assert "café".encode() in subprocess.run(command, capture_output=True, check=True).stdout
+
+
 def test_the_shipped_frequency_list():
     entries = read_word_lists([SHIPPED / "tatoeba-frequency.csv"]).entries
     assert [entry.rank for entry in entries] == list(range(1, 5001))
