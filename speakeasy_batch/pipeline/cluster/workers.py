@@ -1,5 +1,6 @@
 """What an actor wraps."""
 
+import os
 from collections.abc import Callable
 from typing import Protocol
 
@@ -16,6 +17,8 @@ MakeWorker = Callable[[Settings, str, int], ShardWorker]  # settings, device, th
 
 
 def make_real_worker(settings: Settings, device: str, threads: int) -> ShardWorker:
+    # Huge pages halve the time to load a model. torch reads this once, so it goes before the import.
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     import torch
 
     from speakeasy_batch.pipeline.worker import Worker
