@@ -34,6 +34,7 @@ class Request:
     push: float = 1.0  # multiplies lambda, up to the cap
     insert: bool = False  # the sentence may not end without the word
     bias: Tensor | None = None  # [vocabulary], added to the scores of other tokens than the word's
+    openings: Sequence[Sequence[int]] = ()  # the candidates start with these tokens, in turn
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,7 @@ class _Row:
     owner: int  # the request's place in the batch
     uniforms: Tensor  # [steps, DRAWS]
     draft: Draft
+    opening: Sequence[int]
     word_seen: int = 0  # for how many steps; after one, the next token may still make it another word
     log_probs: list[float] = field(default_factory=list)
     states: list[Tensor] = field(default_factory=list)
@@ -89,7 +91,7 @@ class Decoder:
             self.last_batch_rows = len(chunk)
             first, last = chunk[0, 0], chunk[-1, 0]
             batch = [
-                _Row(requests[place], place - first, self._uniforms(requests[place].seeds[index]), drafts[place][index])
+                self._row(requests[place], index, place - first, drafts[place][index])
                 for place, index in chunk.tolist()
             ]
             self._run(prefix, requests[first : last + 1], batch)
@@ -111,8 +113,10 @@ class Decoder:
             self._prefixes = {shared: Prefix.read(self.model, shared)}
         return self._prefixes[shared]
 
-    def _uniforms(self, seed: int) -> Tensor:
-        return torch.from_numpy(np.random.default_rng(seed).random((self.options.max_tokens, DRAWS), np.float32))
+    def _row(self, request: Request, index: int, owner: int, draft: Draft) -> _Row:
+        uniforms = np.random.default_rng(request.seeds[index]).random((self.options.max_tokens, DRAWS), np.float32)
+        opening = request.openings[index % len(request.openings)] if request.openings else ()
+        return _Row(request, owner, torch.from_numpy(uniforms), draft, opening)
 
     def _run(self, prefix: Prefix, requests: Sequence[Request], rows: list[_Row]) -> None:
         device, steps = self.model.device, self.options.max_tokens
@@ -136,6 +140,9 @@ class Decoder:
     def _extend(self, rows: list[_Row], logits: Tensor, similarity: Tensor, step: int) -> None:
         uniforms = torch.stack([row.uniforms[step] for row in rows]).to(logits.device)
         tokens = sample(self._scores(rows, logits, similarity, step), uniforms, self.options.sampling)
+        for place, row in enumerate(rows):
+            if step < len(row.opening):
+                tokens[place] = row.opening[step]
         if self.options.keep_readings:
             log_probs = logits.log_softmax(-1).gather(1, tokens[:, None])[:, 0]
             for row, log_prob in zip(rows, log_probs.tolist(), strict=True):

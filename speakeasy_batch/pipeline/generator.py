@@ -1,6 +1,7 @@
 """Entries in, drafts out: turns an entry into what the decoder takes."""
 
 import hashlib
+import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from speakeasy_batch.decoding.loop import Decoder, Decoding, Draft, Request
 from speakeasy_batch.decoding.sampling import Sampling
 from speakeasy_batch.decoding.vocabulary import Vocabulary
 from speakeasy_batch.language_model import LanguageModel
+from speakeasy_batch.pipeline.openings import OPENINGS
 from speakeasy_batch.pipeline.vectors import file_vectors, model_vectors
 from speakeasy_batch.quality.level import word_level
 from speakeasy_batch.settings import Settings
@@ -32,6 +34,7 @@ class Draw:
     key: str = ""  # tells this draw's random numbers from those of the entry's other draws
     push: float = 1.0
     insert: bool = False
+    cue_pos: bool = False  # open with words that call for the entry's part of speech
 
 
 class Generator:
@@ -57,7 +60,14 @@ class Generator:
         keys = (f"{settings.seed}/{entry.id}/{draw.key}/{index}" for index in range(draw.count))
         seeds = [int.from_bytes(hashlib.blake2b(key.encode(), digest_size=8).digest()) for key in keys]
         bias = self._biases.get(settings.level or entry.cefr or "")
-        return Request(self._prompts.prompt(entry), self._keyword(entry), seeds, draw.push, draw.insert, bias)
+        openings = self._openings(draw, random.Random(seeds[0])) if draw.cue_pos else []
+        prompt = self._prompts.prompt(entry)
+        return Request(prompt, self._keyword(entry), seeds, draw.push, draw.insert, bias, openings)
+
+    def _openings(self, draw: Draw, chance: random.Random) -> list[list[int]]:
+        cues = OPENINGS.get(draw.entry.pos or "", ())
+        word = f" {surface_forms(draw.entry, inflect=False)[0]}" if draw.insert else ""
+        return [self._prompts.completion(cue + word)[:-1] for cue in chance.sample(cues, len(cues))]
 
     def _keyword(self, entry: Entry) -> Keyword:
         inflect, encode = self._settings.inflect, self._prompts.encode

@@ -12,6 +12,8 @@ from speakeasy_batch.quality.candidate import Candidate
 from speakeasy_batch.quality.selection import select
 from speakeasy_batch.settings import Settings
 
+FREE_ROUNDS = 2  # the model's own openings read better than ours, so they get the first chances
+
 
 class Search:
     def __init__(self, task: Task, settings: Settings) -> None:
@@ -34,9 +36,10 @@ class Search:
             return None
         misses = self._misses if settings.push else 0
         count = (self._task.wanted - len(chosen)) * settings.candidates
-        return Draw(
-            self._task.entry, count, f"{self._task.attempt}/{round_number}", 2.0**misses, is_last and misses > 0
-        )
+        verdicts = [candidate.assessment.rejected for candidate in self._candidates]
+        cue_pos = round_number >= FREE_ROUNDS and verdicts.count("wrong_pos") > verdicts.count(None)
+        insert = is_last and settings.push and (misses > 0 or cue_pos)
+        return Draw(self._task.entry, count, f"{self._task.attempt}/{round_number}", 2.0**misses, insert, cue_pos)
 
     def receive(self, drafts: Sequence[Draft], assessor: Assessor) -> list[Candidate]:
         """Take a round's drafts through the checks that need no model, and return those that pass."""

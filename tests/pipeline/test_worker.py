@@ -7,10 +7,13 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from speakeasy_batch.decoding.cache import Batch
+from speakeasy_batch.decoding.loop import Draft
 from speakeasy_batch.errors import InputError
 from speakeasy_batch.language_model import LanguageModel
 from speakeasy_batch.pipeline.generator import Draw, Generator, level_biases
 from speakeasy_batch.pipeline.messages import Task
+from speakeasy_batch.pipeline.openings import OPENINGS
+from speakeasy_batch.pipeline.search import Search
 from speakeasy_batch.pipeline.vectors import file_vectors
 from speakeasy_batch.pipeline.worker import Worker
 from speakeasy_batch.settings import Settings
@@ -146,3 +149,24 @@ def test_a_file_that_is_not_vectors(tmp_path, content):
     (tmp_path / "vectors.txt").write_bytes(content)
     with pytest.raises(InputError, match=r"vectors\.txt"):
         file_vectors(str(tmp_path / "vectors.txt"), ["cat"])
+
+
+def test_a_cued_draw_starts_with_words_for_its_part_of_speech(worker):
+    entry = Entry("perch", "VERB")
+    cued, inserted = worker.generator.draw([Draw(entry, 4, cue_pos=True), Draw(entry, 4, insert=True, cue_pos=True)])
+    assert all(draft.text.startswith(OPENINGS["VERB"]) and not draft.forced for draft in cued)
+    with_word = tuple(f"{opening} perch" for opening in OPENINGS["VERB"])
+    assert all(draft.text.startswith(with_word) and draft.forced for draft in inserted)
+    assert len({draft.text.partition("perch")[0] for draft in inserted}) == 4
+
+
+@pytest.mark.parametrize(("verdict", "cued"), [("wrong_pos", [False, False, True, True]), ("unsafe", [False] * 4)])
+def test_only_the_wrong_part_of_speech_brings_cues(worker, settings, verdict, cued):
+    search, draws = Search(Task(Entry("perch", "NOUN"), 1), replace(settings, rounds=4)), []
+    for round_number in range(4):
+        draws.append(search.next_draw(round_number))
+        draft = Draft(text=f"Birds perch on {round_number + 2} wires.", ended=True)
+        [candidate] = search.receive([draft], worker.assessor)
+        candidate.assessment.rejected = verdict
+    assert [draw.cue_pos for draw in draws] == cued
+    assert [draw.insert for draw in draws] == [False, False, False, cued[-1]]
