@@ -44,6 +44,12 @@ def read_again(labels: pl.DataFrame) -> pl.DataFrame:
     rows = labels.select(KEY).iter_rows()
     candidates = [assessor.screen(Entry(*entry), text) for *entry, text in rows]
     assessor.check_part_of_speech(candidates)
+    passed = pl.Series([not candidate.assessment.rejected for candidate in candidates])
+    doubts = labels.with_columns(doubtful=pl.Series([candidate.doubtful_pos for candidate in candidates])).filter(
+        passed
+    )
+    shares = (pl.col("pos_right") == "n").mean(), (pl.col("label") == "usable").mean()
+    print("Doubtful part of speech, drafts, wrong, usable:", doubts.group_by("doubtful").agg(pl.len(), *shares).rows())
     return pl.DataFrame(evidence_rows(assessor, candidates))
 
 

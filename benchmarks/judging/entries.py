@@ -29,6 +29,9 @@ def main() -> None:
     parser.add_argument("lists", nargs="+")
     parser.add_argument("--side", choices=["report", "tuning"], required=True)
     parser.add_argument("--count", type=int, required=True)
+    parser.add_argument(
+        "--skip", type=int, default=0, help="leave out the words of the first N, once they have been read"
+    )
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", required=True)
     options = parser.parse_args()
@@ -38,7 +41,9 @@ def main() -> None:
     fresh = [entry for entry in entries if side_of(entry.word) == options.side and entry.word.lower() not in trained]
     random.Random(options.seed).shuffle(fresh)
     by_level = ([entry for entry in fresh if entry.cefr == level] for level in LEVELS)
-    drawn = list(chain.from_iterable(zip(*by_level, strict=False)))[: options.count]
+    ordered = list(chain.from_iterable(zip(*by_level, strict=False)))
+    seen = {entry.word for entry in ordered[: options.skip]}
+    drawn = [entry for entry in ordered if entry.word not in seen][: options.count]
     rows = [{"word": "/".join((entry.word, *entry.variants)), "pos": entry.pos, "cefr": entry.cefr} for entry in drawn]
     pl.DataFrame(rows).write_csv(options.out)
 

@@ -32,12 +32,15 @@ class Search:
         chosen, _ = self._select(new_openings=round_number < settings.rounds - 2)
         if settings.ranking and round_number < settings.quality_rounds:
             chosen = [one for one in chosen if (one.assessment.quality or 0) >= settings.quality_target]
+        if settings.ranking and round_number <= FREE_ROUNDS:  # so that one cued round can better them
+            chosen = [one for one in chosen if not one.doubtful_pos]
         if len(chosen) == self._task.wanted:
             return None
         misses = self._misses if settings.push else 0
         count = (self._task.wanted - len(chosen)) * settings.candidates
-        verdicts = [candidate.assessment.rejected for candidate in self._candidates]
-        cue_pos = round_number >= FREE_ROUNDS and verdicts.count("wrong_pos") > verdicts.count(None)
+        doubted = sum(one.doubtful_pos or one.assessment.rejected == "wrong_pos" for one in self._candidates)
+        plain = sum(not (one.doubtful_pos or one.assessment.rejected) for one in self._candidates)
+        cue_pos = round_number >= FREE_ROUNDS and doubted > plain
         insert = is_last and settings.push and (misses > 0 or cue_pos)
         return Draw(self._task.entry, count, f"{self._task.attempt}/{round_number}", 2.0**misses, insert, cue_pos)
 

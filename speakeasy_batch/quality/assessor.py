@@ -67,8 +67,9 @@ class Assessor:
         standing = [candidate for candidate in candidates if candidate.entry.pos and not candidate.assessment.rejected]
         if standing and "wrong_pos" in self._settings.gates:
             rows = [(candidate.sentence, candidate.assessment.spans, candidate.entry.pos) for candidate in standing]
-            for candidate, is_wrong in zip(standing, self._masked.wrong_pos(rows), strict=True):
-                candidate.assessment.rejected = "wrong_pos" if is_wrong else None
+            for candidate, fit in zip(standing, self._masked.pos_fit(rows), strict=True):
+                candidate.assessment.rejected = "wrong_pos" if fit.is_wrong else None
+                candidate.doubtful_pos = fit.is_doubtful
 
     def measure(self, candidates: Sequence[Candidate]) -> None:
         """Fill in every score."""
@@ -88,7 +89,8 @@ class Assessor:
             scored.sentence_cefr = level_name(sentence_level(scored.sentence, scored.spans))
         if self._settings.ranking:
             for candidate, evidence in zip(candidates, self.evidence(candidates, plain), strict=True):
-                candidate.assessment.quality = ranking.quality(evidence) if candidate.assessment.spans else 0.0
+                quality = ranking.quality(evidence, doubtful_pos=candidate.doubtful_pos)
+                candidate.assessment.quality = quality if candidate.assessment.spans else 0.0
                 candidate.reading = None
 
     def embed(self, candidates: Sequence[Candidate]) -> None:

@@ -16,6 +16,7 @@ class Candidate:
     assessment: Assessment
     reading: Reading | None = None  # the critic's; it comes free when the critic wrote the sentence
     vector: NDArray[np.float32] | None = None
+    doubtful_pos: bool = False
 
     @property
     def sentence(self) -> str:

@@ -12,7 +12,7 @@ from transformers import AutoModelForMaskedLM, AutoTokenizer
 from speakeasy_batch.assets import ASSETS
 from speakeasy_batch.decoding.linears import pack_linears
 from speakeasy_batch.hub import model_folder
-from speakeasy_batch.quality.pos import TAGS, fitting_tags, follows_determiner, modified_word
+from speakeasy_batch.quality.pos import TAGS, fitting_tags, follows_determiner, modified_word, plain_tags
 from speakeasy_batch.words.forms import PLAIN_MARKS
 from speakeasy_batch.words.matching import Spans
 
@@ -23,6 +23,7 @@ BATCH_TOKENS = 2048
 MAX_TOKENS = 512
 # A part of speech is wrong when the tags that would fit it have less than this probability together.
 LEAST_FITTING_PROBABILITY = 0.15
+LEAST_PLAIN_PROBABILITY = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +33,22 @@ class Guess:
     log_prob: float
     log_rank: float  # 0 when the right token is the model's first choice
     entropy: float
+
+
+@dataclass(frozen=True, slots=True)
+class PosFit:
+    """How likely a word is to have a part of speech, where it fits best. Both are 1 if there is nothing to check."""
+
+    fitting: float = 1.0  # as any dictionary might name the use
+    plain: float = 1.0  # as the tagger names it
+
+    @property
+    def is_wrong(self) -> bool:
+        return self.fitting < LEAST_FITTING_PROBABILITY
+
+    @property
+    def is_doubtful(self) -> bool:
+        return self.plain < LEAST_PLAIN_PROBABILITY
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,13 +83,9 @@ class MaskedModel:
                 guesses[row] = Guess(*own.mean(0).tolist())
         return guesses
 
-    def wrong_pos(self, rows: Sequence[tuple[str, Spans, str | None]]) -> list[bool]:
-        """Whether each word is plainly used as another part of speech, everywhere that it stands."""
-        return [fit < LEAST_FITTING_PROBABILITY for fit in self.pos_fit(rows)]
-
-    def pos_fit(self, rows: Sequence[tuple[str, Spans, str | None]]) -> list[float]:
-        """The probability that each word has the part of speech, or 1 where there is nothing to check."""
-        fits = [1.0] * len(rows)
+    def pos_fit(self, rows: Sequence[tuple[str, Spans, str | None]]) -> list[PosFit]:
+        """For each sentence, how well the word at its spans has the part of speech."""
+        fits = [PosFit()] * len(rows)
         fitting = {row: tags for row, item in enumerate(rows) if (tags := fitting_tags(*item))}
         asked = []
         for sentence, spans, pos in (rows[row] for row in fitting):
@@ -80,13 +93,17 @@ class MaskedModel:
         for row, (_, tagged), states in zip(fitting, asked, self.word_states(asked), strict=True):
             if len(states) < len(tagged):
                 continue  # past the model's reach
-            sentence, spans, _ = rows[row]
+            sentence, spans, pos = rows[row]
             chances = (states @ _tagger()["weight"].T + _tagger()["bias"]).softmax(-1)  # [words, tags]
-            fits[row] = chances[: len(spans), [TAGS.index(tag) for tag in fitting[row]]].sum(-1).max().item()
+            fit, plain = (
+                chances[: len(spans), [TAGS.index(tag) for tag in tags]].sum(-1).max().item()
+                for tags in (fitting[row], plain_tags(sentence, spans[0], str(pos)))
+            )
             if len(tagged) > len(spans):
                 # Before a noun, dictionaries see an adjective in "roast beef" and in "the very day".
                 own, following = chances[[0, -1], TAGS.index("NOUN")].tolist()
-                fits[row] = max(fits[row], following * (1 if follows_determiner(sentence, spans[0]) else own))
+                fit = max(fit, following * (1 if follows_determiner(sentence, spans[0]) else own))
+            fits[row] = PosFit(fit, plain)
         return fits
 
     @torch.inference_mode()

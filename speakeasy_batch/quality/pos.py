@@ -24,6 +24,8 @@ _FITTING = {
     "PRON": (*_POINTERS, "NOUN", "ADV", "SCONJ"),
     "NUM": (*_POINTERS, "NOUN", "ADV"),
 }
+# Tags that are only another name for the same thing.
+_SAME = (("NOUN", "PROPN"), ("VERB", "AUX"), ("SCONJ", "CCONJ"))
 _PARTICIPLE = re.compile(
     r"\w+(?:ed|ing|en|wn|orn|ost|ent|ilt|urnt|ung|unk|uck|ound)|hurt|shut|cut|set|split|left|made|paid|gone|done"
 )
@@ -51,6 +53,16 @@ def fitting_tags(sentence: str, spans: Spans, pos: str | None) -> tuple[str, ...
     if pos not in _FITTING or not spans or not all(sentence[start:end].isalpha() for start, end in spans):
         return ()  # the words of a phrase or a compound each have a tag of their own
     return tuple(dict.fromkeys(_FITTING[pos] + _tags_in_context(sentence, spans[0], pos)))
+
+
+def plain_tags(sentence: str, span: tuple[int, int], pos: str) -> tuple[str, ...]:
+    """The tags that agree with `pos` beyond doubt. Some of the fitting ones also let a wrong use through."""
+    # The tagger calls "that" a determiner and "her" a pronoun wherever they stand, so the next word decides.
+    if pos == "DET":
+        return ("DET", "PRON") if modified_word(sentence, span) else ()
+    if pos == "PRON":
+        return ("PRON",) if modified_word(sentence, span) else ("DET", "PRON")
+    return next((tags for tags in _SAME if pos in tags), (pos,))
 
 
 def modified_word(sentence: str, span: tuple[int, int]) -> Spans:

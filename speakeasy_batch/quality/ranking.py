@@ -22,6 +22,7 @@ from speakeasy_batch.words.tokens import WORD, is_name
 
 CRITIC = "speakeasy-smollm2"  # the probes read this model's states, so they are fitted again when it changes
 WEIGHTS, PROBES = ASSETS / "ranker.json", ASSETS / "ranker.safetensors"
+DOUBTFUL_POS = 0.7  # of tuning drafts with a doubtful part of speech, 47% were usable, against 70%
 
 _LEANS_ON_CONTEXT = re.compile(r"(?:But|And|So|Or|However|Then|Also|Therefore|This|That|These|Those|It|They)\b")
 
@@ -70,11 +71,11 @@ def _stem(word: str) -> str:
     return word.lower()[: max(4, len(word) - 3)] if len(word) > 3 else f"{word} "
 
 
-def quality(evidence: Evidence) -> float:
+def quality(evidence: Evidence, *, doubtful_pos: bool) -> float:
     weights, probes = _fitted()
     signals = evidence.signals | {name: float(evidence.state @ probe) for name, probe in probes.items()}
     log_odds = weights["intercept"] + sum(weights[name] * value for name, value in signals.items())
-    return 0.5 * (1 + math.tanh(log_odds / 2))
+    return 0.5 * (1 + math.tanh(log_odds / 2)) * (DOUBTFUL_POS if doubtful_pos else 1)
 
 
 @cache

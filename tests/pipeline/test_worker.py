@@ -170,3 +170,16 @@ def test_only_the_wrong_part_of_speech_brings_cues(worker, settings, verdict, cu
         candidate.assessment.rejected = verdict
     assert [draw.cue_pos for draw in draws] == cued
     assert [draw.insert for draw in draws] == [False, False, False, cued[-1]]
+
+
+@pytest.mark.parametrize(("doubtful", "cued"), [(True, [False, False, True]), (False, [False])])
+def test_doubtful_uses_get_one_cued_round_and_then_stand(worker, settings, doubtful, cued):
+    search, draws = Search(Task(Entry("perch", "NOUN"), 1), replace(settings, rounds=6, ranking=True)), []
+    while draw := search.next_draw(len(draws)):
+        draws.append(draw)
+        [candidate] = search.receive(
+            [Draft(text=f"Birds perch on {len(draws) + 1} wires.", ended=True)], worker.assessor
+        )
+        candidate.assessment.quality, candidate.doubtful_pos = 0.9, doubtful
+    assert [draw.cue_pos for draw in draws] == cued
+    assert len(search.finish()[0].sentences) == 1

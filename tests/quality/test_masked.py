@@ -5,7 +5,7 @@ import math
 import pytest
 import torch
 
-from speakeasy_batch.quality.masked import Guess, MaskedModel
+from speakeasy_batch.quality.masked import Guess, MaskedModel, PosFit
 
 
 @pytest.fixture(scope="module")
@@ -69,8 +69,8 @@ DICTIONARY_USES = [
 
 
 def rejected(model, uses):
-    verdicts = model.wrong_pos([(*unmarked(marked), pos) for pos, marked in uses])
-    return [use for use, is_wrong in zip(uses, verdicts, strict=True) if is_wrong]
+    fits = model.pos_fit([(*unmarked(marked), pos) for pos, marked in uses])
+    return [use for use, fit in zip(uses, fits, strict=True) if fit.is_wrong]
 
 
 def test_right_uses_pass(model):
@@ -85,7 +85,26 @@ def test_wrong_uses_are_rejected(model):
 def test_one_right_use_is_enough(model):
     sentence = "We book a room and read a book."
     rows = [(sentence, ((3, 7), (26, 30)), "NOUN"), (sentence, ((3, 7),), "NOUN")]
-    assert model.wrong_pos(rows) == [False, True]
+    assert [fit.is_wrong for fit in model.pos_fit(rows)] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("pos", "plain", "doubtful"),
+    [
+        ("ADV", "Knock on the door and come [in].", "I left my keys [in] the car."),
+        ("PRON", "I have never seen [that] before.", "I have never seen [that] film."),
+        ("DET", "[That] car is mine.", "[That] is my car."),
+        ("ADJ", "It was a very [tiring] day.", "The climb was [tiring] even strong walkers."),
+    ],
+)
+def test_a_use_that_only_slips_past_the_gate_is_doubtful(model, pos, plain, doubtful):
+    fits = model.pos_fit([(*unmarked(marked), pos) for marked in (plain, doubtful)])
+    assert [(fit.is_wrong, fit.is_doubtful) for fit in fits] == [(False, False), (False, True)]
+
+
+def test_another_name_for_the_same_use_raises_no_doubt(model):
+    uses = [("NOUN", "School ends in [July]."), ("VERB", "We [have] finished."), ("DET", "This is [her] bike.")]
+    assert not any(fit.is_doubtful for fit in model.pos_fit([(*unmarked(marked), pos) for pos, marked in uses]))
 
 
 def test_guesses_match_the_models_own_forward_pass_in_any_batch(model):
@@ -106,7 +125,7 @@ def test_guesses_match_the_models_own_forward_pass_in_any_batch(model):
 
 
 def test_rows_with_nothing_to_judge(model):
-    assert model.guess([]) == model.wrong_pos([]) == []
+    assert model.guess([]) == model.pos_fit([]) == []
     assert model.guess([("No word here.", ())]) == [Guess(0, 0, 0)]
     beyond_reach = "1 " * 600 + "park"
-    assert model.wrong_pos([("No word here.", (), "NOUN"), (beyond_reach, ((1200, 1204),), "VERB")]) == [False, False]
+    assert model.pos_fit([("No word here.", (), "NOUN"), (beyond_reach, ((1200, 1204),), "VERB")]) == [PosFit()] * 2
