@@ -27,6 +27,7 @@ MEANINGS = {
     "outranked": "others were better",
     "repetitive": "repeats itself",
     "review": "rejected by your team",
+    "same_opening": "starts like another",
     "unsafe": "unfit for a class",
     "wrong_pos": "another part of speech",
 }
