@@ -43,6 +43,12 @@ def finetune(
     ] = None,
     seed: Annotated[int, typer.Option(help="Fixes the order of sentences and the first weights.")] = _DEFAULTS.seed,
     rank: Annotated[int, typer.Option(help="The adapter's rank.", rich_help_panel="Tuning")] = _DEFAULTS.rank,
+    frozen_layers: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", help="Leave the lowest N layers as they are, which is quicker.", rich_help_panel="Tuning"
+        ),
+    ] = None,
     epochs: Annotated[float | None, _tuning("epochs", "Passes over the sentences.")] = None,
     batch_size: Annotated[int | None, _tuning("batch_size", "Sentences in a step.")] = None,
     learning_rate: Annotated[float | None, _tuning("learning_rate", "The peak learning rate.")] = None,
@@ -52,7 +58,7 @@ def finetune(
     """Train a model that `generate --model` takes. The same command resumes an interrupted run."""
     given = {name: value for name, value in locals().items() if value is not None}
     for name, value in given.items():
-        if value == 0 and name != "seed":  # in TrainingOptions a zero stands for the default
+        if value == 0 and name not in ("seed", "frozen_layers"):  # in TrainingOptions a zero stands for the default
             raise InputError(f"--{name.replace('_', '-')} must be above 0.")
 
     from speakeasy_batch.storage import redact

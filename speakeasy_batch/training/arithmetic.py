@@ -32,6 +32,10 @@ class Arithmetic:
 def check_trainable(name: str, config: Any, options: TrainingOptions) -> None:
     """By the configuration alone, so nothing large has been downloaded yet."""
     check_method(name, config)
+    if options.frozen_layers >= (layers := config.get_text_config().num_hidden_layers):
+        raise InputError(
+            f"{name} has {layers} layers, so --frozen-layers {options.frozen_layers} leaves none to train."
+        )
     arithmetic = Arithmetic.of(config, options)
     if options.method == "lora":
         size, remedy = 2 if arithmetic.bfloat16 else 4, "Choose a smaller --base."

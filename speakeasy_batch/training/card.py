@@ -27,7 +27,7 @@ def outcome(record: Mapping[str, Any]) -> str:
 def model_card(record: Mapping[str, Any], corpus_name: str) -> str:
     command = ["speakeasy", "finetune", corpus_name, "--out", "MODEL"]
     for name in TrainingOptions.__dataclass_fields__:
-        if record[name] and (name != "rank" or record["method"] == "lora"):
+        if record.get(name) and (name != "rank" or record["method"] == "lora"):
             command += [f"--{name.replace('_', '-')}", str(record[name])]
     losses = "\n".join(f"| {step} | {loss:.3f} |" for step, loss in record["losses"].items())
     return (

@@ -1,5 +1,6 @@
-"""Int8 products for the frozen layers under a LoRA adapter, which are most of a CPU's work in training."""
+"""The layers that a LoRA run leaves as they are. Their products are most of a CPU's work in training."""
 
+import re
 from functools import partial
 from typing import Any
 
@@ -8,7 +9,7 @@ from peft.tuners.lora import LoraLayer
 from torch import Tensor
 
 from speakeasy_batch.models.int8 import Int8Linear
-from speakeasy_batch.models.linears import Linear
+from speakeasy_batch.models.linears import Linear, PackedLinear
 
 
 class _FrozenProduct(torch.autograd.Function):
@@ -22,17 +23,28 @@ class _FrozenProduct(torch.autograd.Function):
         return ctx.transposed(gradients[0]), None, None
 
 
-def quantise_frozen_layers(model: torch.nn.Module) -> None:
-    """The float weights are let go, since only the adapter is stored."""
+def freeze_lower_layers(model: torch.nn.Module, count: int) -> None:
+    """No gradient then runs through the first `count` blocks, and their states stay as they were."""
+    for name, weight in model.named_parameters():
+        if (block := re.search(r"\.(\d+)\.", name)) and int(block[1]) < count:
+            weight.requires_grad_(False)
+
+
+def quantise_frozen_layers(model: Any) -> None:
+    """Multiply in int8 under the adapter. The float weights are let go, since only the adapter is stored."""
     for adapted in model.modules():
         if isinstance(adapted, LoraLayer):
             base: Any = adapted.get_base_layer()
             weight = base.weight.detach() if isinstance(base, torch.nn.Linear) else base.weight.detach().T
-            products = Int8Linear(weight.contiguous(), base.bias), Int8Linear(weight.T.contiguous(), None)
-            base.forward = partial(_forward, *products)
+            learns = any(own.requires_grad for own in adapted.parameters())
+            transposed = Int8Linear(weight.T.contiguous(), None) if learns else None
+            base.forward = partial(_forward, Int8Linear(weight.contiguous(), base.bias), transposed)
             base.weight.data = weight.new_empty(0)
+    # Its gradient is mostly small chances, which int8 would round away.
+    output = model.get_output_embeddings()
+    output.forward = partial(_forward, PackedLinear(output.weight, output.bias), PackedLinear(output.weight.T, None))
 
 
-def _forward(layer: Linear, transposed: Linear, x: Tensor) -> Tensor:
+def _forward(layer: Linear, transposed: Linear | None, x: Tensor) -> Tensor:
     y: Tensor = _FrozenProduct.apply(x.flatten(0, -2), layer, transposed)
     return y.view(*x.shape[:-1], -1)

@@ -20,6 +20,7 @@ class TrainingOptions:
     limit: int = 0  # the most training sentences; 0 for all
     hours: float = 0  # the longest that one call trains; 0 for no limit
     rank: int = 16
+    frozen_layers: int = 0  # the lowest, whose part of the adapter stays as it is
     seed: int = 0
     epochs: float = 0
     batch_size: int = 0
@@ -34,9 +35,11 @@ class TrainingOptions:
         if self.prompt not in ("thesis", "entry"):
             raise InputError(f"Unknown prompt format {self.prompt!r}. Choose thesis or entry.")
         defaults = _METHOD_DEFAULTS[self.method]
-        for name in ("limit", "hours", "seed", *defaults):
+        for name in ("limit", "hours", "seed", "frozen_layers", *defaults):
             if not getattr(self, name) >= 0:
                 raise InputError(f"--{name.replace('_', '-')} cannot be negative.")
+        if self.frozen_layers and self.method != "lora":
+            raise InputError("--frozen-layers needs --method lora.")
         if self.rank < 1:
             raise InputError("--rank must be at least 1.")
         return replace(self, **{name: value for name, value in defaults.items() if not getattr(self, name)})

@@ -29,7 +29,7 @@ from speakeasy_batch.models.sources import ModelSource, resolve_model
 from speakeasy_batch.progress import progress, say
 from speakeasy_batch.training.arithmetic import Arithmetic
 from speakeasy_batch.training.examples import Example, encode_examples
-from speakeasy_batch.training.frozen import quantise_frozen_layers
+from speakeasy_batch.training.frozen import freeze_lower_layers, quantise_frozen_layers
 from speakeasy_batch.training.options import TrainingOptions
 from speakeasy_batch.training.packing import IGNORED, ROW_SENTENCES, pack, pad, shuffled_batches
 
@@ -124,6 +124,7 @@ def _load(source: ModelSource, config: Any, options: TrainingOptions, arithmetic
             model = get_peft_model(model, adapter)
         except ValueError as error:
             raise InputError(f"{options.base} cannot take a LoRA adapter: {str(error).splitlines()[0]}") from error
+    freeze_lower_layers(model, options.frozen_layers)
     if arithmetic.int8:
         quantise_frozen_layers(model)
     return model
