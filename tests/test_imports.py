@@ -30,6 +30,7 @@ LAYERS = """
     tables
     storage
     progress
+    activity
     assets
     errors
 """.strip().splitlines()
