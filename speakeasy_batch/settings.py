@@ -39,8 +39,9 @@ GATES = (
 # These may differ between two runs on one bank. Any other change needs --regenerate.
 FREE_SETTINGS = frozenset({"n", "precision", "batch_size", "shard_size", "known", "known_before", "min_quality"})
 SERVER_SETTINGS = ("server_concurrency", "server_timeout")  # free too, and no bank records them
-# A bank records these only where they are set, so that release 0.1 can follow the settings of any other.
 COURSE_SETTINGS = ("topic", "english", "known", "known_before", "known_steering")
+# A bank records these only where they are set, so that release 0.1 can follow the settings of any other.
+LATER_SETTINGS = (*COURSE_SETTINGS, "guarantee")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +61,7 @@ class Settings:
     k2t_lambda: float = 2.0
     k2t_growth: float = 2.0
     max_tokens: int = 30
+    guarantee: bool = False  # no draft may end before its word
     temperature: float = 0.6
     typical_p: float = 0.9
     top_k: int = 0
@@ -181,6 +183,7 @@ _THESIS: dict[str, Any] = {
     "k2t_lambda": 0.8,
     "k2t_growth": 0.25,
     "max_tokens": 30,
+    "guarantee": True,
     "temperature": 1.0,
     "typical_p": 0.5,
     "candidates": 1,
@@ -202,7 +205,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
     "thesis": _THESIS,
     "thesis-k2t": _THESIS_K2T,
-    "thesis-finetune": _THESIS_K2T | {"temperature": 0.5, "k2t_lambda": 0.0, "push": False},
+    "thesis-finetune": _THESIS_K2T | {"temperature": 0.5, "k2t_lambda": 0.0, "guarantee": False, "push": False},
 }
 
 

@@ -13,7 +13,7 @@ LAMBDA_CAP = 12.0
 
 
 def strength(step: int, initial: float, growth: float, max_tokens: int) -> float:
-    """Lambda at a step. The thesis makes it infinite at `max_tokens`, where a sentence is cut off anyway."""
+    """Lambda at a step. The thesis makes it infinite at `max_tokens`, which is left to the guarantee."""
     return initial * math.exp(growth * step / max_tokens)
 
 

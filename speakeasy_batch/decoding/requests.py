@@ -31,6 +31,7 @@ class Decoding:
     k2t_growth: float
     max_tokens: int
     keep_readings: bool = False
+    guarantee: bool = False  # a draft that would end without its word goes on, and gets it in time
 
 
 @dataclass

@@ -47,13 +47,14 @@ class Writing:
         self._device, steps = batch.source.device, options.max_tokens
         self._phrase_tests = [request.keyword.is_in for request, _ in rows]
         self._hope_tests = [request.is_hopeless for request, _ in rows]
-        uniforms = np.empty((len(rows), steps, DRAWS), np.float32)
+        uniforms = np.empty((len(rows), 1 + options.guarantee, steps, DRAWS), np.float32)  # the guarantee draws again
         tokens = np.full((len(rows), steps), NO_TOKEN)  # a set opening is there from the start
         for row, (request, index) in enumerate(rows):
             np.random.default_rng(request.seeds[index]).random(dtype=np.float32, out=uniforms[row])
             opening = request.openings[index % len(request.openings)][:steps] if request.openings else ()
             tokens[row, : len(opening)] = opening
-        self._uniforms, self._tokens = (torch.from_numpy(array).to(self._device) for array in (uniforms, tokens))
+        self._uniforms = torch.from_numpy(uniforms).to(self._device).transpose(1, 2)
+        self._tokens = torch.from_numpy(tokens).to(self._device)
         self._homes = torch.arange(len(rows), device=self._device)
         self._step, self._lengths = self._homes.new_zeros(1), torch.zeros_like(self._homes)
         self._ended, self._forced, self._abandoned = torch.zeros(3, len(rows), dtype=torch.bool, device=self._device)
@@ -62,6 +63,7 @@ class Writing:
 
     def run(self, fixed_shapes: bool) -> list[Decoded | None]:
         """None stands for a row that had to give up its place, and must start again."""
+        self._fixed_shapes = fixed_shapes
         (self._run_replayed if fixed_shapes else self._run_shrinking)()
         columns = (self._tokens, self._lengths, self._ended, self._forced, self._abandoned, self._log_probs)
         drafts: list[Decoded | None] = []
@@ -110,18 +112,32 @@ class Writing:
 
     def _choose(self, rows_together: int) -> None:
         at, batch, going = (self._homes, self._step), self._batch, ~self._ended[self._homes]
-        self._forced[self._homes] |= self._steering.prepare(self._step) & going
+        forced = self._steering.prepare(self._step)
         uniforms, tokens, log_probs = self._uniforms[at], self._tokens[at], self._log_probs[at]
         for rows in (slice(start, start + rows_together) for start in range(0, len(tokens), rows_together)):
             logits = batch.logits.index_select(0, batch.source[rows]).float()
-            drawn = sample(self._steering.scores(logits, rows), uniforms[rows], self._options.sampling)
+            drawn = sample(self._steering.scores(logits, rows), uniforms[rows, 0], self._options.sampling)
+            if self._options.guarantee:
+                held = self._steering.ends_too_soon(drawn, rows) & (tokens[rows] == NO_TOKEN)
+                drawn = self._drawn_again(drawn, held, logits, uniforms[rows, 1], rows.start)
+                forced[rows] |= held
             tokens[rows] = drawn.where(tokens[rows] == NO_TOKEN, tokens[rows])
             if self._options.keep_readings:
                 log_probs[rows] = logits.log_softmax(-1).gather(1, tokens[rows, None])[:, 0]
         self._tokens[at], self._log_probs[at] = tokens, log_probs
+        self._forced[self._homes] |= forced & going
         self._lengths[self._homes] += going
         self._ended[self._homes] |= self._vocabulary.ends[tokens]
         self._steering.observe(tokens)
+
+    def _drawn_again(self, drawn: Tensor, held: Tensor, logits: Tensor, uniforms: Tensor, first_row: int) -> Tensor:
+        """Masking only after the draw leaves every other draft as it was, and tells which ones needed the mask."""
+        places = torch.arange(len(held), device=self._device) if self._fixed_shapes else held.nonzero()[:, 0]
+        if not len(places):
+            return drawn
+        scores = self._steering.scores(logits[places], first_row + places, may_end=False)
+        again = sample(scores, uniforms[places], self._options.sampling)
+        return drawn.index_copy(0, places, again).where(held, drawn)
 
     def _advance(self) -> None:
         states = self._batch.step(self._tokens[self._homes, self._step])

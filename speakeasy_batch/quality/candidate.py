@@ -17,6 +17,7 @@ class Candidate:
     reading: Reading | None = None  # the critic's; it comes free when the critic wrote the sentence
     vector: NDArray[np.float32] | None = None
     doubtful_pos: bool = False
+    is_last_resort: bool = False  # the guarantee saved it
     new_words: int = 0  # besides the entry, that its learners lack
 
     @property

@@ -17,6 +17,7 @@ OPENING_WORDS = 2
 # In points of quality:
 SAME_KIND = 0.08  # for each sentence of its kind that is already taken
 NEW_WORD = 0.25
+LAST_RESORT = 10.0  # more than all else together
 
 
 def are_near_duplicates(first: Candidate, second: Candidate) -> bool:
@@ -70,7 +71,9 @@ def select(
 
 
 def _merit(candidate: Candidate) -> float:
-    return (candidate.assessment.quality or 0.0) - NEW_WORD * candidate.new_words
+    return (
+        (candidate.assessment.quality or 0.0) - NEW_WORD * candidate.new_words - LAST_RESORT * candidate.is_last_resort
+    )
 
 
 def opens_like(others: Sequence[Candidate], start: str) -> bool:

@@ -104,7 +104,9 @@ class DecoderWriter:
 
 def decoding_options(settings: Settings, keep_readings: bool) -> Decoding:
     sampling = Sampling(settings.temperature, settings.typical_p, settings.top_k, settings.top_p)
-    return Decoding(sampling, settings.k2t_lambda, settings.k2t_growth, settings.max_tokens, keep_readings)
+    return Decoding(
+        sampling, settings.k2t_lambda, settings.k2t_growth, settings.max_tokens, keep_readings, settings.guarantee
+    )
 
 
 def _is_out_of_memory(error: Exception) -> bool:

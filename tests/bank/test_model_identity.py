@@ -101,3 +101,17 @@ def test_the_revision_of_any_other_model_is_recorded(out, tmp_path, monkeypatch)
     publish("b" * 40)
     assert build(out, n=2)[0]["team/writer"] == "a" * 40
     assert [run["revisions"]["team/writer"] for run in read_manifest(out)["runs"]] == ["a" * 40] * 2
+
+
+@pytest.mark.parametrize("preset", ["thesis", Settings.preset("thesis")], ids=["name", "object"])
+def test_a_bank_made_without_the_guarantee_goes_on_without_it_until_it_is_regenerated(tmp_path, preset):
+    def guarantees():
+        return [run["settings"].get("guarantee") for run in read_manifest(tmp_path / "bank")["runs"]]
+
+    build(tmp_path / "bank", preset="thesis", guarantee=False, n=1)  # as release 0.1 recorded it
+    build(tmp_path / "bank", preset=preset, n=2)
+    assert guarantees() == [None, None]
+    with pytest.raises(InputError, match="guarantee False, now True"):
+        build(tmp_path / "bank", guarantee=True, n=3)
+    build(tmp_path / "bank", preset=preset, regenerate=True)
+    assert guarantees() == [None, None, True]

@@ -12,6 +12,7 @@ from speakeasy_batch.models.hardware import has_int8, has_vnni
 from speakeasy_batch.models.language_model import LanguageModel
 from speakeasy_batch.settings import Settings
 from speakeasy_batch.words.entry import Entry
+from speakeasy_batch.words.matching import find_spans
 from speakeasy_batch.writers.decoder import DecoderWriter
 from speakeasy_batch.writers.vectors import model_vectors
 from speakeasy_batch.writers.writer import Draw
@@ -109,6 +110,18 @@ def test_a_hopeless_draft_stops_early_and_the_rest_are_untouched(exact, fixed_sh
     stopped = drafts.pop(whole.index(doomed))
     assert (stopped.tokens, stopped.abandoned, stopped.ended) == (doomed.tokens[:4], True, False)
     assert drafts == [draft for draft in whole if draft is not doomed]
+
+
+def test_the_guarantee_changes_only_the_drafts_that_it_marks(exact):
+    draws = [Draw(Entry(word), 8) for word in ("whereas", "policy", "river")]
+    settings = Settings.preset("thesis")
+    with_it, without = (DecoderWriter(exact, replace(settings, guarantee=on)).decode(draws) for on in (True, False))
+    for draw, new_drafts, old_drafts in zip(draws, with_it, without, strict=True):
+        for new, old in zip(new_drafts, old_drafts, strict=True):
+            assert find_spans(new.text, draw.entry, inflect=False)
+            assert new.forced == (not find_spans(old.text, draw.entry, inflect=False))
+            assert new.forced or new == old
+    assert 0 < sum(draft.forced for drafts in with_it for draft in drafts) < 20
 
 
 class Recording(TorchDispatchMode):

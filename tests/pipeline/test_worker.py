@@ -34,7 +34,7 @@ def settings(tmp_path_factory):
     model.transformer.ln_f.weight[0], model.transformer.ln_f.bias[0] = 0, 1
     model.lm_head.weight[END] = torch.eye(32)[0] * 9.5
     model.save_pretrained(folder)
-    changes = {"typical_p": 1.0, "prompt": "thesis", "precision": "float32", "rounds": 2}
+    changes = {"typical_p": 1.0, "prompt": "thesis", "precision": "float32", "rounds": 2, "guarantee": False}
     return Settings.preset("thesis", model=folder, perplexity_model=folder, **changes)
 
 
@@ -61,6 +61,30 @@ def test_the_last_round_inserts_the_word_and_says_so(worker, word):
     for kept in outcome.sentences:
         assert kept.forced
         assert kept.sentence[slice(*kept.spans[0])].lower() == word
+
+
+@pytest.mark.parametrize("fixed_shapes", [False, True])
+@pytest.mark.parametrize(("word", "tokens"), [("art", 1), ("serendipity", 4), ("ice cream", 2), ("a.m.", 4)])
+def test_the_guarantee_holds_the_end_back_and_puts_the_word_in_at_the_last_step_with_room(
+    settings, model, word, tokens, fixed_shapes
+):
+    writer = DecoderWriter(model, replace(settings, guarantee=True, max_tokens=12))
+    writer.decoder.fixed_shapes = fixed_shapes
+    [drafts] = writer.decode([Draw(Entry(word), 6)])
+    assert all(draft.forced for draft in drafts)
+    assert [model.prompts.tokenizer.decode(draft.tokens[10 - tokens : 10]) for draft in drafts] == [f" {word}"] * 6
+
+
+def test_a_bank_draws_again_for_a_forced_sentence_and_keeps_it_only_for_want_of_another(worker, settings):
+    search = Search(Task(Entry("perch"), 2), replace(settings, guarantee=True, rounds=4))
+    forced = [Draft(text, ended=True, forced=True) for text in ("We went and and perch.", "So it is a a perch.")]
+    search.receive(forced, worker.assessor)
+    assert (search.next_draw(1).count, search.next_draw(1).push) == (2, 2)
+    search.receive([Draft("Small birds perch on wires.", ended=True)], worker.assessor)
+    assert search.next_draw(2).count == 1
+    outcome, _ = search.finish()
+    assert [(kept.sentence[:7], kept.forced) for kept in outcome.sentences] == [("Small b", False), ("So it i", True)]
+    assert outcome.first_round_with_keyword == 2
 
 
 def test_without_push_a_word_is_a_shortfall(settings):

@@ -8,7 +8,8 @@ from typing import Any
 from speakeasy_batch.bank.manifest import Manifest
 from speakeasy_batch.errors import InputError
 from speakeasy_batch.models.sources import BUILT_IN_MODELS
-from speakeasy_batch.settings import COURSE_SETTINGS, FREE_SETTINGS, PRESETS, SERVER_SETTINGS, Settings
+from speakeasy_batch.progress import say
+from speakeasy_batch.settings import COURSE_SETTINGS, FREE_SETTINGS, LATER_SETTINGS, PRESETS, SERVER_SETTINGS, Settings
 from speakeasy_batch.stages.course import known_with_files_read
 from speakeasy_batch.stages.inputs import INPUT_SETTINGS
 from speakeasy_batch.storage import is_uri, redact
@@ -42,6 +43,10 @@ def choose_settings(
         name, base = last["preset"], recorded_settings(last)
     else:
         base = Settings.preset(name, **{key: value for key, value in last["settings"].items() if key in _TEAM_SETTINGS})
+    if is_complete and base.guarantee and last and not regenerate and "guarantee" not in last["settings"]:
+        # A file or an object that starts from `thesis` has the guarantee now, and had none in release 0.1.
+        say("This bank was made without the setting `guarantee`, and goes on so. To change that, add --regenerate.")
+        base = base.changed({"guarantee": False})
     settings = base.changed(changes)
     if is_complete or "blocklist" in changes:
         of_preset = base.blocklist if is_complete and settings.blocklist else ()
@@ -89,14 +94,14 @@ def with_absolute_paths(settings: Settings) -> Settings:
 
 
 def settings_record(settings: Settings) -> dict[str, Any]:
-    unset = {name for name in COURSE_SETTINGS if getattr(settings, name) == getattr(Settings, name)}
+    unset = {name for name in LATER_SETTINGS if getattr(settings, name) == getattr(Settings, name)}
     record = {name: value for name, value in settings.as_dict().items() if name not in (*unset, *SERVER_SETTINGS)}
     return record | {name: redact(getattr(settings, name)) for name in INPUT_SETTINGS}
 
 
 def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
     """How two runs differ in what decides their sentences. Files are compared by content, wherever they now lie."""
-    found, unset = [], {name: getattr(Settings, name) for name in COURSE_SETTINGS}
+    found, unset = [], {name: getattr(Settings, name) for name in LATER_SETTINGS}
     for name, value in (unset | new["settings"]).items():
         was = old["settings"].get(name, unset.get(name, value))
         if name == "model" and has_newer_model(old, new):

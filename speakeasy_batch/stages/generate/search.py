@@ -41,6 +41,7 @@ class Search:
             chosen = [one for one in chosen if (one.assessment.quality or 0) >= settings.quality_target]
         if settings.ranking and round_number <= FREE_ROUNDS:  # so that one cued round can better them
             chosen = [one for one in chosen if not one.doubtful_pos]
+        chosen = [one for one in chosen if not one.is_last_resort]
         if round_number < KNOWN_ROUNDS:
             chosen = [one for one in chosen if not one.new_words]
         if len(chosen) == self._task.wanted:
@@ -74,7 +75,10 @@ class Search:
             drafts = [draft for draft in drafts if not draft.abandoned]
         candidates = [assessor.screen(self._task.entry, draft.text) for draft in drafts]
         with_word = sum(bool(candidate.assessment.spans) for candidate in candidates)
-        self._misses += bool(drafts) and 2 * with_word <= len(drafts)
+        for draft, candidate in zip(drafts, candidates, strict=True):
+            candidate.is_last_resort = draft.forced and self._settings.guarantee
+        unaided = sum(bool(candidate.assessment.spans) and not candidate.is_last_resort for candidate in candidates)
+        self._misses += bool(drafts) and 2 * unaided <= len(drafts)
         if not outcome.drawn:
             outcome.first_round_drawn, outcome.first_round_with_keyword = len(drafts), with_word
             outcome.first_round_copies = sum(assessor.corpus.has_copy(draft.text) for draft in drafts)
@@ -118,6 +122,8 @@ class Search:
             if not scored.rejected and scored.quality is not None and scored.quality < settings.floor:
                 scored.rejected = "low_quality"
         pool = [candidate for candidate in self._candidates if not candidate.assessment.rejected]
+        # Of those that were forced, the latest was pulled the hardest, and so rambles the least.
+        pool = [one for one in pool if not one.is_last_resort] + [one for one in pool[::-1] if one.is_last_resort]
         distinct, opening_cost = "near_duplicate" in settings.gates, opening_cost if settings.ranking else 0.0
         return select(pool, self.kept, self._task.wanted, distinct=distinct, opening_cost=opening_cost)
 
