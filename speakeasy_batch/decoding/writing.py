@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from speakeasy_batch.activity import did
 from speakeasy_batch.decoding.keywords import NO_TOKEN
 from speakeasy_batch.decoding.replay import repeat
 from speakeasy_batch.decoding.requests import Decoded, Decoding, Request
@@ -101,6 +102,7 @@ class Writing:
         steps = repeat(step, self._device)
         for taken in range(1, self._options.max_tokens + 1):
             next(steps)
+            did(len(self._homes) * (self._device.type == "cuda"), "tokens")  # a replay runs none of the model's Python
             self._find_phrases()
             if taken % GPU_STEPS_UNSEEN == 0:
                 going = self._going(taken)

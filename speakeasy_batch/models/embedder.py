@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from sentence_transformers import SentenceTransformer
 from torch import Tensor
 
+from speakeasy_batch.activity import did
 from speakeasy_batch.errors import InputError
 from speakeasy_batch.models.batching import batches_by_length
 from speakeasy_batch.models.hub import model_folder
@@ -40,6 +41,7 @@ class Embedder:
         )
         vectors = torch.zeros(len(rows), 2, encoder.config.hidden_size)
         for batch, ids in batches_by_length(tokens["input_ids"], BATCH_TOKENS, self._model.device):
+            did(ids.numel(), "tokens")
             for row, states in zip(batch, encoder(ids).last_hidden_state.float().cpu(), strict=True):
                 own = [
                     any(first < end and start < last for start, end in rows[row][1])

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from transformers import Cache
 
+from speakeasy_batch.activity import did
 from speakeasy_batch.errors import InputError
 from speakeasy_batch.models.families import context_length
 from speakeasy_batch.models.hardware import has_fast_bfloat16
@@ -49,6 +50,7 @@ class GeneralModel:
     @torch.inference_mode()
     def advance(self, tokens: Tensor, cache: Any) -> tuple[Tensor, Any]:
         """The logits after [rows, tokens], and the cache with them in it. A cache that is given is changed."""
+        did(tokens.numel(), "tokens")
         output = self._network(input_ids=tokens, cache=cache, use_cache=True, logits_to_keep=1)
         return output.logits[:, -1], output.get("cache")
 
@@ -58,6 +60,7 @@ class GeneralModel:
 
     def forward(self, tokens: Tensor, positions: Tensor, attend: Attend) -> tuple[Tensor, Tensor]:
         """For `likelihood.read`, so whole texts only. The output layer is already applied, and no state is kept."""
+        did(tokens.numel(), "tokens")
         logits = self._network(input_ids=tokens, use_cache=False).logits
         return logits, logits[..., :0]
 

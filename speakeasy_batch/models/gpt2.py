@@ -5,6 +5,7 @@ from torch import Tensor
 from torch.nn.functional import layer_norm
 from transformers.activations import ACT2FN
 
+from speakeasy_batch.activity import did
 from speakeasy_batch.models.checkpoint import Checkpoint
 from speakeasy_batch.models.transformer import Attend, Block, Transformer
 
@@ -34,6 +35,7 @@ class GPT2(Transformer):
         x = state = self.embeddings[tokens.flatten()].to(self.dtype)  # [rows * tokens, width]
         x += self._positions[positions.flatten()]
         for layer, block in enumerate(self.blocks):
+            did(rows * length / len(self.blocks), "tokens")
             normed = self._norm(x)
             if layer == self._state_layer:
                 state = normed

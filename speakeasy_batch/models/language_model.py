@@ -5,6 +5,7 @@ from typing import Any, cast
 
 import torch
 
+from speakeasy_batch.activity import doing
 from speakeasy_batch.errors import InputError
 from speakeasy_batch.models.checkpoint import Checkpoint, stored_tensors
 from speakeasy_batch.models.families import beyond_fast_path, supported_config
@@ -50,7 +51,7 @@ class LanguageModel:
             check_weights(source, config)
             return cls(GeneralModel(source, config, precision, device), prompts)
         checkpoint = Checkpoint(source.base, source.adapter, source.revision)
-        with reusing_large_blocks():
+        with reusing_large_blocks(), doing("loading a language model", "layers", loading=True):
             return cls(FAMILIES[config.model_type](checkpoint, precision, device), prompts)
 
 

@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.nn.functional import rms_norm
 from transformers.activations import ACT2FN
 
+from speakeasy_batch.activity import did
 from speakeasy_batch.models.checkpoint import Checkpoint
 from speakeasy_batch.models.transformer import Attend, Block, Transformer
 
@@ -37,6 +38,7 @@ class Llama(Transformer):
         x = state = self.embeddings[tokens.flatten()].to(self.dtype)  # [rows * tokens, width]
         cos, sin = self._rotations[positions][:, None].chunk(2, dim=-1)
         for layer, block in enumerate(self.blocks):
+            did(rows * length / len(self.blocks), "tokens")
             normed = self._norm(x)
             if layer == self._state_layer:
                 state = normed

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from transformers import AutoModelForMaskedLM, AutoTokenizer
 
+from speakeasy_batch.activity import did
 from speakeasy_batch.models.batching import batches_by_length
 from speakeasy_batch.models.hub import model_folder
 from speakeasy_batch.models.linears import pack_linears
@@ -94,4 +95,5 @@ class MaskedModel:
         hidden: Tensor = self.model.roberta.embeddings(input_ids=ids)
         for layer in self.model.roberta.encoder.layer[:layers]:
             hidden = layer(hidden)
+        did(ids.numel(), "tokens")
         return hidden

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 
+from speakeasy_batch.activity import did
 from speakeasy_batch.errors import InputError
 from speakeasy_batch.models.checkpoint import Checkpoint
 from speakeasy_batch.models.families import beyond_fast_path, context_length
@@ -55,6 +56,7 @@ class Transformer(ABC):
 
     def _linear(self, *layers: str, norm: str = "", transposed: bool = False, gelu: bool = False) -> Linear:
         """One layer for several with the same input."""
+        did(1 / 4, "layers", of=self._checkpoint.config.num_hidden_layers)  # a block has four
         weight = self._checkpoint.matrix(*layers, transposed=transposed)
         biases = [bias for layer in layers if (bias := self._checkpoint.bias(layer)) is not None]
         return self._after_norm(weight, torch.cat(biases) if biases else None, norm, gelu)

@@ -9,13 +9,14 @@ from statistics import fmean
 
 import torch
 
+from speakeasy_batch.activity import doing, phase
 from speakeasy_batch.bank.assessment import Assessment
 from speakeasy_batch.corpus.index import BUILT_IN, CorpusIndex
 from speakeasy_batch.models.embedder import SBERT, Embedder
 from speakeasy_batch.models.hardware import choose_precision
 from speakeasy_batch.models.hub import NO_REVISIONS, Revisions, model_folder
 from speakeasy_batch.models.language_model import LanguageModel
-from speakeasy_batch.models.likelihood import Reading, read
+from speakeasy_batch.models.likelihood import Reading, Text, read
 from speakeasy_batch.models.linears import activation_type
 from speakeasy_batch.models.masked import Guess, MaskedModel
 from speakeasy_batch.models.sources import CRITIC
@@ -33,6 +34,9 @@ from speakeasy_batch.words.tokens import split_words
 from speakeasy_batch.words.varieties import foreign_marks
 
 CHUNK = 512  # sentences whose states and similarities are in memory together
+READING_SPAN = (0.05, 0.85)  # the critic's part in assessing a chunk
+
+_loading = doing("loading a model that checks sentences", loading=True)
 
 
 class Assessor:
@@ -53,8 +57,12 @@ class Assessor:
         """Every row's scores and the first gate that it fails, in order."""
         candidates = [self.screen(self._settings.briefed(entry), sentence) for entry, sentence in rows]
         written = [candidate for candidate in candidates if candidate.entry.word.strip() and candidate.sentence.strip()]
-        for chunk in (written[start : start + CHUNK] for start in range(0, len(written), CHUNK)):
+        for start in range(0, len(written), CHUNK):
+            chunk = written[start : start + CHUNK]
+            phase("checking")
             self.check_part_of_speech(chunk)
+            if self._settings.ranking:
+                self._read_ahead(chunk, start / len(written), len(chunk) / len(written))
             self.rank(chunk)
             self.measure(chunk)
         for scored in (candidate.assessment for candidate in written):
@@ -129,9 +137,21 @@ class Assessor:
         return [candidate.reading or next(fresh) for candidate in candidates]
 
     def _read(self, candidates: Sequence[Candidate]) -> list[Reading]:
+        return read(self._critic.transformer, self._texts(candidates))
+
+    def _texts(self, candidates: Sequence[Candidate]) -> list[Text]:
         prompts = self._critic.prompts
-        texts = [(prompts.prompt(c.entry), prompts.completion(c.sentence.strip())) for c in candidates]
-        return read(self._critic.transformer, texts)
+        return [(prompts.prompt(c.entry), prompts.completion(c.sentence.strip())) for c in candidates]
+
+    def _read_ahead(self, chunk: Sequence[Candidate], before: float, share: float) -> None:
+        """Reading is most of the work, and its tokens can be counted beforehand, so they tell the time left."""
+        texts = self._texts(chunk)
+        tokens = sum(map(len, {tuple(prompt) for prompt, _ in texts})) + sum(len(own) - 1 for _, own in texts)
+        start, end = (before + share * part for part in READING_SPAN)
+        phase("reading the sentences", (start, end), tokens)
+        for candidate, reading in zip(chunk, self.readings(chunk), strict=True):
+            candidate.reading = reading
+        phase("checking", (end, before + share))
 
     def guesses(self, candidates: Sequence[Candidate]) -> list[Guess]:
         return self._masked.guess([(candidate.sentence, candidate.assessment.spans) for candidate in candidates])
@@ -149,25 +169,30 @@ class Assessor:
         return "near_copy" if "near_copy" in settings.gates and self.corpus.has_near_copy(sentence) else None
 
     @cached_property
+    @_loading
     def _embedder(self) -> Embedder:
         name = self._settings.sbert_model
         return Embedder(self._device, model=model_folder(name, self._revisions.get(name)))
 
     @cached_property
+    @_loading
     def checkers_embedder(self) -> Embedder:
         """The checker was fitted to one model's vectors, whichever gives the similarity columns."""
         return self._embedder if self._settings.sbert_model == SBERT else Embedder(self._device)
 
     @cached_property
+    @_loading
     def _plain(self) -> LanguageModel:
         return LanguageModel.load(self._settings.perplexity_model, "float32", self._device, revisions=self._revisions)
 
     @cached_property
+    @_loading
     def _masked(self) -> MaskedModel:
         precision = choose_precision(self._settings.precision, self._device)
         return MaskedModel(self._device, activation_type(precision), int8=precision == "int8")
 
     @cached_property
+    @_loading
     def _critic(self) -> LanguageModel:
         return self._given_critic or LanguageModel.load(CRITIC, self._settings.precision, self._device)
 

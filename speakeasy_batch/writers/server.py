@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 
 import openai
 
+from speakeasy_batch.activity import did
 from speakeasy_batch.progress import LOG_INTERVAL_SECONDS, say
 from speakeasy_batch.writers.endpoint import KEY_VARIABLE, Endpoint
 from speakeasy_batch.writers.replies import Reply, read_reply
@@ -130,6 +131,7 @@ class Server:
                     await self._pause(failure, tries)
                 else:
                     self._failed_in_a_row = 0
+                    did(1, "replies")
                     return answered
 
     async def _wait_for_turn(self) -> None:

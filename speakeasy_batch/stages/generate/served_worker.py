@@ -9,6 +9,7 @@ from speakeasy_batch.settings import Settings
 from speakeasy_batch.stages.generate.messages import Shard
 from speakeasy_batch.stages.generate.search import ServedSearch
 from speakeasy_batch.stages.generate.worker import Rounds, in_rounds
+from speakeasy_batch.stages.generate.workload import Workload
 from speakeasy_batch.words.entry import Entry
 from speakeasy_batch.words.known import KnownWords
 
@@ -24,4 +25,5 @@ class ServedWorker:
     def run(self, shard: Shard) -> Rounds:
         settings = self._settings
         tasks = (replace(task, entry=settings.briefed(task.entry)) for task in shard)
-        return in_rounds([ServedSearch(task, settings, self._known) for task in tasks], self._assessor, settings)
+        searches = [ServedSearch(task, settings, self._known) for task in tasks]
+        return in_rounds(searches, self._assessor, settings, Workload(settings, sum(t.wanted for t in shard), None))

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import torch
 
@@ -13,6 +14,7 @@ from speakeasy_batch.quality.assessor import Assessor
 from speakeasy_batch.settings import Settings
 from speakeasy_batch.stages.generate.messages import Outcome, Shard
 from speakeasy_batch.stages.generate.search import Search
+from speakeasy_batch.stages.generate.workload import Workload
 from speakeasy_batch.words.known import KnownWords
 from speakeasy_batch.writers.decoder import DecoderWriter
 from speakeasy_batch.writers.writer import Draft, Draw, Writer
@@ -37,6 +39,7 @@ class Worker:
         )
         self.writer: Writer = DecoderWriter(model, settings, known, keep_readings=is_critic)
         self.assessor = Assessor(settings, device, critic=model if is_critic else None, revisions=revisions)
+        self._workload = partial(Workload, settings, width=model.transformer.embeddings.shape[1], is_critic=is_critic)
         keep_freed_memory()
 
     def run(self, shard: Shard, **tuning: float) -> list[Outcome]:
@@ -45,7 +48,7 @@ class Worker:
             self.writer.retune(self._settings.changed(tuning))
         settings = self._settings
         searches = [Search(replace(task, entry=settings.briefed(task.entry)), settings, self._known) for task in shard]
-        rounds = in_rounds(searches, self.assessor, settings)
+        rounds = in_rounds(searches, self.assessor, settings, self._workload(sum(task.wanted for task in shard)))
         try:
             draws = next(rounds)
             while True:
@@ -54,7 +57,7 @@ class Worker:
             return list(end.value)
 
 
-def in_rounds(searches: Sequence[Search], assessor: Assessor, settings: Settings) -> Rounds:
+def in_rounds(searches: Sequence[Search], assessor: Assessor, settings: Settings, workload: Workload) -> Rounds:
     """Yield each round's draws and take their drafts, until every entry has its sentences or has spent its budget."""
     scores_decide = settings.ranking or "near_duplicate" in settings.gates
     if scores_decide:
@@ -63,11 +66,14 @@ def in_rounds(searches: Sequence[Search], assessor: Assessor, settings: Settings
         draws = {search: draw for search in searches if (draw := search.next_draw(round_number))}
         if not draws:
             continue
+        workload.writing(round_number, len(draws), sum(draw.count for draw in draws.values()))
         rounds = zip(draws, (yield list(draws.values())), strict=True)
+        workload.checking()
         candidates = [candidate for search, drafts in rounds for candidate in search.receive(drafts, assessor)]
         assessor.check_part_of_speech(candidates)
         if scores_decide:
             assessor.rank([candidate for candidate in candidates if not candidate.assessment.rejected])
+    workload.measuring()
     results = [search.finish() for search in searches]
     assessor.measure([candidate for _, chosen in results for candidate in chosen])
     return [outcome for outcome, _ in results]
