@@ -69,5 +69,8 @@ class Progress:
         stands = (self.seen > 1) | ((self.seen == 1) & ~lengthens_word)
         self.seen.copy_(torch.where(stands, self.seen + 1, finished.any(1).long()))
 
+    def is_under_way(self) -> Tensor:
+        return (self._written > 0).any(1)
+
     def _expected(self) -> Tensor:
         return self._routes.gather(2, self._written[..., None])[..., 0]

@@ -1,12 +1,13 @@
 """What the decoder takes and gives."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from torch import Tensor
 
 from speakeasy_batch.decoding.keywords import Keyword
 from speakeasy_batch.decoding.sampling import Sampling
+from speakeasy_batch.decoding.thrift import Limits
 from speakeasy_batch.models.likelihood import Reading
 
 
@@ -21,7 +22,7 @@ class Request:
     insert: bool = False  # the sentence may not end without the word
     bias: Tensor | None = None  # [vocabulary], at most zero: added to the scores of other tokens than the word's
     openings: Sequence[Sequence[int]] = ()  # the candidates start with these tokens, in turn
-    is_hopeless: Callable[[str], bool] | None = None  # sees a candidate's first tokens, and may stop it there
+    limits: Limits | None = None
 
 
 @dataclass(frozen=True)
@@ -40,5 +41,5 @@ class Decoded:
     text: str = ""
     ended: bool = False
     forced: bool = False
-    abandoned: bool = False  # as hopeless
+    abandoned: bool = False  # for passing one of its limits
     reading: Reading | None = None  # before any shift or temperature

@@ -10,6 +10,7 @@ from speakeasy_batch.decoding import k2t
 from speakeasy_batch.decoding.keywords import NO_TOKEN, Progress
 from speakeasy_batch.decoding.requests import Decoding, Request
 from speakeasy_batch.decoding.sampling import EXCLUDED
+from speakeasy_batch.decoding.thrift import Limits, Thrift
 from speakeasy_batch.decoding.vocabulary import Vocabulary
 
 # When a word is inserted, its score gains this much with every step, so it lands where it first half fits.
@@ -26,6 +27,8 @@ class Steering:
     ) -> None:
         on_device = partial(torch.tensor, device=owners.device)
         self.progress = Progress([request.keyword for request in requests], owners)
+        is_limited = any(request.limits for request in requests)
+        self._thrift = Thrift([request.limits or Limits() for request in requests], owners) if is_limited else None
         self._owners, self._similarity, self._lengthening = owners, similarity, vocabulary.lengthening
         self._push = on_device([float(request.push) for request in requests])
         self._insert = on_device([request.insert for request in requests])[owners]
@@ -49,6 +52,8 @@ class Steering:
     def keep(self, rows: Tensor) -> None:
         self._owners, self._insert = self._owners[rows], self._insert[rows]
         self.progress.keep(rows)
+        if self._thrift:
+            self._thrift.keep(rows)
 
     def prepare(self, step: Tensor) -> Tensor:
         """Work out each row's shifts for a step, given as [1]. Returns the rows that this step forces."""
@@ -61,6 +66,7 @@ class Steering:
         self._bonuses = bonus[:, None].where(self._own_tokens != NO_TOKEN, -torch.inf)
         if self._penalties is not None:
             self._lines = self._first_line[self._owners] + insert * (missing + 2 * (seen == 1))
+        self._barred = self._thrift.barred() if self._thrift else None
         return missing & (insert | (self._lambdas > k2t.LAMBDA_CAP))
 
     def scores(self, logits: Tensor, rows: slice | Tensor, *, may_end: bool = True) -> Tensor:
@@ -71,12 +77,20 @@ class Steering:
             scores += self._penalties.index_select(0, self._lines[rows])
         # The word's own tokens get the whole of lambda and no penalty, which is never less than they had.
         own = self._own_tokens[rows].clamp_min(0)
-        return scores.scatter_reduce_(1, own, logits.gather(1, own) + self._bonuses[rows], "amax")
+        scores.scatter_reduce_(1, own, logits.gather(1, own) + self._bonuses[rows], "amax")
+        if self._barred is not None:
+            barred = self._barred[rows]
+            scores.scatter_add_(1, barred.clamp_min(0), EXCLUDED * (barred != NO_TOKEN))
+        return scores
 
     def ends_too_soon(self, tokens: Tensor, rows: slice) -> Tensor:
         """Which of these tokens would close a sentence that lacks its word. A full stop may belong to the word."""
         is_own = (self._own_tokens[rows] == tokens[:, None]).any(1)
         return self._closing[tokens] & (self.progress.seen[rows] == 0) & ~is_own
 
-    def observe(self, tokens: Tensor) -> None:
+    def observe(self, tokens: Tensor, step: Tensor) -> Tensor:
+        """Returns the rows that are not worth going on with."""
         self.progress.observe(tokens, self._lengthening[tokens])
+        if self._thrift:
+            return self._thrift.observe(tokens, step + 1, self.progress)
+        return torch.zeros_like(self._insert)

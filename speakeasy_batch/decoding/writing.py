@@ -18,7 +18,6 @@ from speakeasy_batch.models.likelihood import Reading
 
 CPU_SAMPLING_ROWS = 16  # their scores stay in the processor's cache
 GPU_STEPS_UNSEEN = 4  # between two looks at which rows have ended
-HOPELESS_AFTER = 4  # tokens; a GPU looks then anyway
 
 
 class Rows(Protocol):
@@ -47,7 +46,6 @@ class Writing:
         self._batch, self._steering, self._vocabulary, self._options = batch, steering, words, options
         self._device, steps = batch.source.device, options.max_tokens
         self._phrase_tests = [request.keyword.is_in for request, _ in rows]
-        self._hope_tests = [request.is_hopeless for request, _ in rows]
         uniforms = np.empty((len(rows), 1 + options.guarantee, steps, DRAWS), np.float32)  # the guarantee draws again
         tokens = np.full((len(rows), steps), NO_TOKEN)  # a set opening is there from the start
         for row, (request, index) in enumerate(rows):
@@ -82,7 +80,7 @@ class Writing:
         """A CPU's time goes by the row, so a row leaves as soon as it ends."""
         for taken in range(1, self._options.max_tokens + 1):
             self._choose(CPU_SAMPLING_ROWS)
-            going = self._going(taken)
+            going = self._going()
             if not len(going) or taken == self._options.max_tokens:
                 return
             if len(going) < len(self._homes):
@@ -105,7 +103,7 @@ class Writing:
             did(len(self._homes) * (self._device.type == "cuda"), "tokens")  # a replay runs none of the model's Python
             self._find_phrases()
             if taken % GPU_STEPS_UNSEEN == 0:
-                going = self._going(taken)
+                going = self._going()
                 if not len(going):
                     return
                 if 2 * len(going) <= len(self._homes):
@@ -129,8 +127,9 @@ class Writing:
         self._tokens[at], self._log_probs[at] = tokens, log_probs
         self._forced[self._homes] |= forced & going
         self._lengths[self._homes] += going
-        self._ended[self._homes] |= self._vocabulary.ends[tokens]
-        self._steering.observe(tokens)
+        ends, is_doomed = self._vocabulary.ends[tokens], self._steering.observe(tokens, self._step)
+        self._abandoned[self._homes] |= is_doomed & going & ~ends
+        self._ended[self._homes] |= ends | is_doomed
 
     def _drawn_again(self, drawn: Tensor, held: Tensor, logits: Tensor, uniforms: Tensor, first_row: int) -> Tensor:
         """Masking only after the draw leaves every other draft as it was, and tells which ones needed the mask."""
@@ -147,12 +146,7 @@ class Writing:
             self._states[self._homes, self._step] = states[self._batch.source]
         self._step += 1
 
-    def _going(self, taken: int) -> Tensor:
-        if taken == HOPELESS_AFTER and any(self._hope_tests):
-            texts = map(self._vocabulary.text, self._tokens[:, :taken].clamp_min(0).tolist())
-            hopeless = [bool(test and test(text)) for test, text in zip(self._hope_tests, texts, strict=True)]
-            self._abandoned |= torch.tensor(hopeless, device=self._device) & ~self._ended & (self._lengths == taken)
-            self._ended |= self._abandoned
+    def _going(self) -> Tensor:
         return (~self._ended[self._homes]).nonzero()[:, 0]
 
     def _keep(self, rows: Tensor) -> None:

@@ -3,11 +3,12 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 
 from speakeasy_batch.corpus.fingerprints import skeleton
 from speakeasy_batch.quality.candidate import Candidate
 from speakeasy_batch.quality.kinds import kind_of
-from speakeasy_batch.words.tokens import split_words
+from speakeasy_batch.words.tokens import WORD, split_words
 
 SAME_MEANING = 0.9  # SBERT cosine
 SAME_WORDS = 0.7  # shared words, as a share of all the words in either
@@ -76,10 +77,10 @@ def _merit(candidate: Candidate) -> float:
     )
 
 
-def opens_like(others: Sequence[Candidate], start: str) -> bool:
-    """Whether a sentence that has only begun is sure to have the opening of one of the others."""
-    words = split_words(start.lower())
-    return len(words) > OPENING_WORDS and words[:OPENING_WORDS] in map(_opening, others)
+def opening_of(sentence: str) -> str:
+    """Its first words as they are written, which no other sentence of its entry should have."""
+    words = list(islice(WORD.finditer(sentence), OPENING_WORDS))
+    return sentence[: words[-1].end()] if words else ""
 
 
 def _opening(candidate: Candidate) -> list[str]:

@@ -3,6 +3,7 @@
 import hashlib
 import random
 from collections.abc import Sequence
+from dataclasses import replace
 
 import torch
 
@@ -10,6 +11,7 @@ from speakeasy_batch.decoding.general import decoder_for
 from speakeasy_batch.decoding.keywords import Keyword, Route
 from speakeasy_batch.decoding.requests import Decoded, Decoding, Request
 from speakeasy_batch.decoding.sampling import Sampling
+from speakeasy_batch.decoding.thrift import Limits
 from speakeasy_batch.decoding.vocabulary import Vocabulary
 from speakeasy_batch.models.language_model import LanguageModel
 from speakeasy_batch.progress import say
@@ -25,6 +27,9 @@ from speakeasy_batch.writers.vectors import file_vectors, model_vectors
 from speakeasy_batch.writers.writer import Draft, Draw
 
 MAX_FORMS = 16
+# As shares of `max_tokens`, besides the word's own. Of the default model's drafts that pass these, hardly any is kept.
+WORD_BY, END_BY = 0.27, 0.6
+SLOT_TOKENS = 4  # for what may stand inside a phrase
 
 
 class DecoderWriter:
@@ -71,17 +76,43 @@ class DecoderWriter:
         seeds = [int.from_bytes(hashlib.blake2b(key.encode(), digest_size=8).digest()) for key in keys]
         bias = self._biases.of(entry, draw.plainness)
         openings = self._openings(draw, random.Random(seeds[0])) if draw.cue_pos else []
-        prompt = self._prompts.prompt(entry)
+        prompt, keyword = self._prompts.prompt(entry), self._keyword(entry)
         return Request(
             prompt,
-            self._keyword(entry),
+            keyword,
             seeds,
             push=draw.push,
             insert=draw.insert,
             bias=bias,
             openings=openings,
-            is_hopeless=draw.is_hopeless,
+            limits=self._limits(draw, keyword),
         )
+
+    def _limits(self, draw: Draw, keyword: Keyword) -> Limits | None:
+        if not (draw.taken_openings or draw.impatient or draw.brief):
+            return None
+        steps, is_loose = self._settings.max_tokens, keyword.is_in is not None
+        own = max(len(route.tokens) for route in keyword.routes) + SLOT_TOKENS * is_loose
+        limits = Limits(taken_openings=tuple(map(self._opening_tokens, draw.taken_openings)))
+        if draw.brief:
+            limits = replace(limits, end_by=round(END_BY * steps) + own)
+        if draw.impatient:
+            spoilers = None if is_loose else self._spoilers(draw.entry)
+            limits = replace(limits, word_by=round(WORD_BY * steps) + own, spoilers=spoilers)
+        return limits
+
+    def _opening_tokens(self, opening: str) -> tuple[int, ...]:
+        """As far as the first token of its last word, since barring a later one would leave half a word."""
+        before = opening.rpartition(" ")[0]
+        return tuple(self._prompts.completion(opening)[: len(self._prompts.completion(before))])
+
+    def _spoilers(self, entry: Entry) -> tuple[int, ...]:
+        """Forms of one token that do not count as the word. Beside it, they would give it away."""
+        counted = surface_forms(entry, inflect=self._settings.inflect)
+        others = (
+            self._prompts.encode(f" {form}") for form in surface_forms(entry, inflect=True) if form not in counted
+        )
+        return tuple(tokens[0] for tokens in others if len(tokens) == 1)
 
     def _openings(self, draw: Draw, chance: random.Random) -> list[list[int]]:
         cues = OPENINGS.get(draw.entry.pos or "", ())

@@ -1,6 +1,6 @@
 """What the search asks of a writer, and what it gets back. It does not know how a writer works."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
@@ -21,7 +21,9 @@ class Draw:
     push: float = 1.0  # how many times harder than usual to steer toward the word
     insert: bool = False  # put the word in if it does not come
     cue_pos: bool = False  # open with words that call for the entry's part of speech
-    is_hopeless: Callable[[str], bool] | None = None  # judges a draft by how it starts
+    taken_openings: tuple[str, ...] = ()  # first words that a draft should not have
+    impatient: bool = False  # abandon a draft whose word is late or in another form
+    brief: bool = False  # abandon a draft that runs long
     plainness: int = 1  # how many times harder than usual to keep to the words that learners have
     differ_from: tuple[str, ...] = ()  # the sentences that the entry has so far
     unknown_words: tuple[str, ...] = ()  # that earlier drafts used, and learners lack
@@ -32,7 +34,7 @@ class Draft:
     text: str
     ended: bool = False  # else it was cut off
     forced: bool = False  # the word was put in
-    abandoned: bool = False  # as hopeless
+    abandoned: bool = False  # before its end, as not worth finishing
     reading: "Reading | None" = None  # the critic's, from a writer that is the critic
     fault: str = ""  # the reason to count, for what a server wrote in place of a sentence
 

@@ -1,5 +1,6 @@
 """Each quick way to decode against the plain one, with the real GPT-2 adapter."""
 
+from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -10,6 +11,7 @@ from speakeasy_batch.decoding import k2t, sampling
 from speakeasy_batch.decoding.cache import Batch, Prefix, bytes_a_token
 from speakeasy_batch.models.hardware import has_int8, has_vnni
 from speakeasy_batch.models.language_model import LanguageModel
+from speakeasy_batch.quality.selection import opening_of
 from speakeasy_batch.settings import Settings
 from speakeasy_batch.words.entry import Entry
 from speakeasy_batch.words.matching import find_spans
@@ -27,7 +29,9 @@ SENTENCES = {
 }
 DRAWS = [
     Draw(Entry("river", "NOUN", "A1"), 5),
-    Draw(Entry("serendipity", "NOUN", "C2"), 3, push=4.0),
+    Draw(
+        Entry("serendipity", "NOUN", "C2"), 3, push=4.0, taken_openings=("The serendipity",), brief=True, impatient=True
+    ),
     Draw(Entry("quaint", "ADJ"), 2, insert=True, cue_pos=True),
 ]
 needs_int8 = pytest.mark.skipif(not has_int8(CPU), reason="needs a CPU with x86's int8")
@@ -101,15 +105,38 @@ def test_a_full_cache_delays_rows_and_changes_no_sentence(exact, slots, monkeypa
 
 
 @pytest.mark.parametrize("fixed_shapes", [False, True])
-def test_a_hopeless_draft_stops_early_and_the_rest_are_untouched(exact, fixed_shapes):
-    writer = DecoderWriter(exact, SETTINGS)
+def test_a_doomed_draft_stops_where_its_text_shows_it_and_the_rest_are_untouched(exact, fixed_shapes):
+    writer = DecoderWriter(exact, Settings.preset("thesis", guarantee=False, max_tokens=18))
     writer.decoder.fixed_shapes = fixed_shapes
-    [whole] = writer.decode(DRAWS[:1])
-    doomed = max(whole, key=lambda draft: len(draft.tokens))
-    [drafts] = writer.decode([replace(DRAWS[0], is_hopeless=lambda start: doomed.text.startswith(start.strip()))])
-    stopped = drafts.pop(whole.index(doomed))
-    assert (stopped.tokens, stopped.abandoned, stopped.ended) == (doomed.tokens[:4], True, False)
-    assert drafts == [draft for draft in whole if draft is not doomed]
+    draw = Draw(Entry("decide", "VERB"), 24)  # "Decide" has two tokens, so it is due by the 7th, and the end by the 13th
+    [whole], [drafts] = writer.decode([draw]), writer.decode([replace(draw, impatient=True, brief=True)])
+    reasons = set()
+    for full, draft in zip(whole, drafts, strict=True):
+        words = [exact.prompts.tokenizer.decode(token).strip().lower() for token in full.tokens]
+        comes = words.index("decide") + 1 if "decide" in words else 99
+        other = next((at for at, word in enumerate(words, 1) if word in ("decided", "decides", "deciding")), 99)
+        stops = {"form": other if other < comes else 99, "late": 7 if comes > 7 else 99, "long": 13}
+        reason, stop = min(stops.items(), key=lambda item: item[1])
+        if stop < len(full.tokens):
+            assert (draft.tokens, draft.abandoned, draft.ended) == (full.tokens[:stop], True, False)
+            reasons.add(reason)
+        else:
+            assert draft == full
+            reasons.add("kept")
+    assert {"form", "late", "kept"} <= reasons
+
+
+@pytest.mark.parametrize("fixed_shapes", [False, True])
+def test_no_draft_has_a_taken_opening_and_the_rest_are_untouched(exact, fixed_shapes):
+    writer = DecoderWriter(exact, replace(SETTINGS, max_tokens=8, guarantee=False))
+    writer.decoder.fixed_shapes = fixed_shapes
+    draw = Draw(Entry("river"), 16)
+    [whole] = writer.decode([draw])
+    [(taken, _)] = Counter(opening_of(draft.text) for draft in whole).most_common(1)
+    [drafts] = writer.decode([replace(draw, taken_openings=(taken, "Unheard-of openings"))])
+    for full, draft in zip(whole, drafts, strict=True):
+        assert opening_of(draft.text) != taken
+        assert draft == full or full.text.split()[0] == taken.split()[0]
 
 
 def test_the_guarantee_changes_only_the_drafts_that_it_marks(exact):

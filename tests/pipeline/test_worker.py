@@ -212,19 +212,19 @@ def test_doubtful_uses_get_one_cued_round_and_then_stand(worker, settings, doubt
     assert len(search.finish()[0].sentences) == 1
 
 
-def test_later_drafts_that_open_like_a_settled_sentence_are_hopeless_and_counted(worker, settings):
+def test_later_drafts_are_kept_from_a_settled_opening_and_abandoned_ones_are_counted(worker, settings):
     search = Search(Task(Entry("perch"), 3), replace(settings, rounds=6, ranking=True))
-    assert search.next_draw(0).is_hopeless is None
-    texts = ["Small birds perch on wires.", "Old owls perch in the barn at night."]
+    assert search.next_draw(0).taken_openings == ()
+    texts = ["Yes, small birds perch on wires.", "Old owls perch in the barn at night."]
     good, weak = search.receive([Draft(text=text, ended=True) for text in texts], worker.assessor)
     good.assessment.quality, weak.assessment.quality = 0.9, 0.5
-    starts = [" small birds often", " Small birds", " Small birdsong is", " Old owls often"]
-    assert list(map(search.next_draw(1).is_hopeless, starts)) == [True, False, False, False]
-    assert search.next_draw(4).is_hopeless is None  # by then a repeated opening beats a shortfall
-    assert search.receive([Draft(text="Small birds often", abandoned=True)], worker.assessor) == []
-    assert search.next_draw(2).push == 1  # it did not miss the word
+    assert search.next_draw(1).taken_openings == ("Yes, small",)
+    assert search.next_draw(4).taken_openings == ()  # by then a repeated opening beats a shortfall
+    assert [search.next_draw(number).impatient for number in (2, 3)] == [True, False]
+    abandoned = [Draft(text, abandoned=True) for text in ("The bird perched", "Birds perch on and on and")]
+    assert search.receive(abandoned, worker.assessor) == []
     outcome, _ = search.finish()
-    assert (outcome.drawn, len(outcome.sentences), outcome.rejected) == (3, 2, {"same_opening": 1})
+    assert (outcome.drawn, len(outcome.sentences), outcome.rejected) == (4, 2, {"missing_word": 1, "cut_off": 1})
 
 
 def test_known_words_and_the_variety_take_from_the_tokens_that_start_other_words():

@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from functools import partial
 
 from speakeasy_batch.bank.assessment import Assessment
 from speakeasy_batch.corpus.fingerprints import normalise
 from speakeasy_batch.quality.assessor import Assessor
 from speakeasy_batch.quality.candidate import Candidate
-from speakeasy_batch.quality.selection import opens_like, select
+from speakeasy_batch.quality.selection import opening_of, select
 from speakeasy_batch.settings import Settings
 from speakeasy_batch.stages.generate.messages import Outcome, Task
 from speakeasy_batch.words.known import KnownWords
@@ -17,6 +16,7 @@ from speakeasy_batch.writers.writer import Draft, Draw
 FREE_ROUNDS = 2  # the model's own openings read better than ours, so they get the first chances
 OPENING_COST = 0.15  # in quality: at the end, a repeated opening beats a shortfall or a much weaker sentence
 KNOWN_ROUNDS = 3  # for so many, a sentence with a word that learners lack counts as still wanted
+IMPATIENT_ROUNDS = 3  # some words belong late in a sentence, so the later rounds wait for them
 MOST_AT_ONCE = 30  # drafts in one request to a server
 MOST_UNKNOWN_WORDS = 30
 
@@ -52,27 +52,24 @@ class Search:
         plain = sum(not (one.doubtful_pos or one.assessment.rejected) for one in self._candidates)
         cue_pos = round_number >= FREE_ROUNDS and doubted > plain
         insert = is_last and settings.push and (misses > 0 or cue_pos)
-        # A draft that opens like a settled sentence cannot fill a gap. The first round is finished for its counts.
-        settled = [*self.kept, *chosen] if new_openings and round_number else []
-        key, is_hopeless = f"{self._task.attempt}/{round_number}", partial(opens_like, settled) if settled else None
+        # A draft that opens like a settled sentence cannot fill a gap.
+        openings = (opening_of(one.sentence) for one in (*self.kept, *chosen) if new_openings)
         return Draw(
             self._task.entry,
             count,
-            key,
+            f"{self._task.attempt}/{round_number}",
             push=2.0**misses,
             insert=insert,
             cue_pos=cue_pos,
-            is_hopeless=is_hopeless,
+            taken_openings=tuple(opening for opening in openings if " " in opening),
+            impatient=new_openings and round_number < IMPATIENT_ROUNDS,
+            brief=settings.ranking and not is_last,
             plainness=round_number + 1 if round_number < KNOWN_ROUNDS else 1,
         )
 
     def receive(self, drafts: Sequence[Draft], assessor: Assessor) -> list[Candidate]:
         """Take a round's drafts through the checks that need no model, and return those that pass."""
         outcome = self._outcome
-        if abandoned := sum(draft.abandoned for draft in drafts):
-            outcome.drawn += abandoned
-            outcome.rejected["same_opening"] += abandoned
-            drafts = [draft for draft in drafts if not draft.abandoned]
         candidates = [assessor.screen(self._task.entry, draft.text) for draft in drafts]
         with_word = sum(bool(candidate.assessment.spans) for candidate in candidates)
         for draft, candidate in zip(drafts, candidates, strict=True):
@@ -103,6 +100,8 @@ class Search:
 
     def _verdict(self, draft: Draft, candidate: Candidate) -> str | None:
         text = normalise(draft.text)
+        if draft.abandoned and not candidate.assessment.spans:
+            return "missing_word"
         if not draft.ended:
             return "cut_off"
         if not text:
