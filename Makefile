@@ -1,22 +1,33 @@
 PYTHON ?= python3
 TEST_PROCESSES ?= 2
 BIN := .venv/bin
+BASE := .venv/.base-installed
 INSTALLED := .venv/.installed
+UV_INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraint constraints.txt
 LLAMA_SERVER := .venv/llama/bin/llama-server
 CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
 
 # Without stored bytecode, each Ray process compiles its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install llama-server test lint demo pins
+.PHONY: install llama-server test lint demo pins platforms
 
 install: $(INSTALLED)
 
+# On another Python, pip would try to compile the pins, and fail much later.
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 14))' \
+		|| { echo "This needs Python 3.11 to 3.14. Name one, as in: make demo PYTHON=python3.13" >&2; exit 2; }
+	$(PYTHON) -m venv .venv
+
 # pip installs torch, because it honours a mirror or a build that the machine is set up for. uv is quicker at the rest.
-$(INSTALLED): pyproject.toml constraints.txt
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+$(BASE): pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt torch uv
-	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraint constraints.txt --editable ".[dev]"
+	$(UV_INSTALL) --editable .
+	touch $@
+
+$(INSTALLED): $(BASE)
+	$(UV_INSTALL) --editable ".[dev]"
 	touch $@
 
 # A real server for the tests of --endpoint. The empty variable keeps to a build for the CPU.
@@ -38,7 +49,7 @@ lint: $(INSTALLED)
 test: lint llama-server
 	OMP_NUM_THREADS=1 OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest -n $(TEST_PROCESSES) --dist loadgroup --no-loadscope-reorder
 
-demo: $(INSTALLED)
+demo: $(BASE)
 	$(BIN)/speakeasy generate --words "harbour,borrow,generous,give up" --out outputs/demo
 	@$(BIN)/python -c 'from speakeasy_batch import read_bank; \
 		rows = read_bank("outputs/demo").sort("word", "position").select("word", "sentence").collect(); \
@@ -46,3 +57,6 @@ demo: $(INSTALLED)
 
 pins:
 	$(BIN)/python tools/write_pins.py
+
+platforms: $(BASE)
+	$(BIN)/python tools/check_platforms.py

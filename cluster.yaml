@@ -1,6 +1,7 @@
 # A Ray cluster on AWS: one CPU head, and spot GPU workers that come and go with the work. See docs/cluster.md.
 # It passes Ray's schema, but no launch on a cloud has been tried. Fill in both ImageId lines, then from this folder:
 #   ray up cluster.yaml
+# Eight workers take 32 vCPUs of the quota "All G and VT Spot Instance Requests", which is 0 in a new account.
 cluster_name: speakeasy
 max_workers: 8
 upscaling_speed: 8.0

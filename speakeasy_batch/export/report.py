@@ -1,5 +1,6 @@
 """A bank as one self-contained page."""
 
+from pathlib import PureWindowsPath
 from typing import Any
 
 import jinja2
@@ -61,7 +62,7 @@ def _subtitle(bank: Bank) -> str:
     runs = bank.manifest["runs"]
     parts = ["Example sentences for English learners"]
     if runs:
-        model = runs[-1]["settings"]["model"].rstrip("/").rpartition("/")[2]  # a page that is passed on shows no path
+        model = PureWindowsPath(runs[-1]["settings"]["model"]).name  # no folder shows, after either kind of slash
         parts += [] if all(ADDED_FROM in run for run in runs) else [f"model {model}"]
         parts += [f"last run on {runs[-1]['started'][:10]}"]
         parts += [] if runs[-1]["finished"] else ["not finished"]

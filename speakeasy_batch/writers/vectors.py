@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from speakeasy_batch.errors import InputError
+from speakeasy_batch.models.optional import require_gensim
 
 MAX_WORDS = 500_000  # these files list the commonest words first
 
@@ -42,6 +43,7 @@ def file_vectors(path: str, pieces: Sequence[str]) -> Vectors:
 
 def read_vector_file(path: str, limit: int = MAX_WORDS) -> Any:
     """A GloVe or word2vec file, perhaps compressed. Binary word2vec has `.bin` in its name."""
+    require_gensim("A file of word vectors")
     from gensim.models import KeyedVectors
     from gensim.utils import open as open_compressed
 

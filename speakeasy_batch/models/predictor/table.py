@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from speakeasy_batch.errors import InputError
+from speakeasy_batch.models.optional import require_gensim
 from speakeasy_batch.models.predictor.text import MARKS, START, UNKNOWN
 
 WIDTH = 50
@@ -38,6 +39,7 @@ class WordTable:
 
 def train_table(sentences: list[list[str]], seed: int) -> WordTable:
     """Word2vec vectors of the commonest words."""
+    require_gensim("Training a predictor's word vectors")
     from gensim.models import Word2Vec
 
     counts = Counter(token for token in chain.from_iterable(sentences) if token not in MARKS)
