@@ -11,9 +11,11 @@ import pytest
 import torch
 from transformers import AutoModel, AutoTokenizer
 
+from speakeasy_batch.errors import SpeakeasyError
 from speakeasy_batch.models.hub import model_folder
 from speakeasy_batch.research.evaluation import features, mauve_scores
 from speakeasy_batch.research.evaluation.features import Featurizer
+from speakeasy_batch.research.evaluation.mauve_process import mauve_process
 from speakeasy_batch.training.prepare import held_out_sentences
 from testbed.banks import build_bank
 from testbed.command_line import speakeasy
@@ -55,6 +57,19 @@ def test_mauve_is_high_for_the_other_half_of_a_text_and_low_for_its_shuffled_wor
     assert len(set(alike[1:])) == mauve_scores.SEEDS
     assert alike[0] == pytest.approx(alike[1:].mean())
     assert "WARNING clustering" not in capfd.readouterr().err
+
+
+def test_the_process_apart_gives_mauve_texts_own_score_and_its_errors(tmp_path, monkeypatch):
+    import mauve
+
+    (tmp_path / "torch.py").write_text("raise SystemExit('torch was imported')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    one, other = np.random.default_rng(0).normal(size=(2, 60, 8)).astype(np.float32)
+    expected = mauve.compute_mauve(p_features=one, q_features=other + 0.5, seed=3).mauve
+    with mauve_process() as score:
+        assert score(one, other + 0.5, 3) == pytest.approx(expected)
+        with pytest.raises(SpeakeasyError, match=r"status 1\. ValueError"):
+            score(one, other[:, :4], 3)
 
 
 @pytest.fixture

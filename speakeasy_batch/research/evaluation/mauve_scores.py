@@ -1,10 +1,7 @@
 """MAUVE between each bank and a corpus, through mauve-text."""
 
 import importlib.util
-import os
-import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +10,7 @@ from numpy.typing import NDArray
 from speakeasy_batch.corpus.fingerprints import fingerprint
 from speakeasy_batch.progress import progress
 from speakeasy_batch.research.evaluation.bootstrap import Floats
+from speakeasy_batch.research.evaluation.mauve_process import mauve_process
 from speakeasy_batch.storage import Location, redact
 from speakeasy_batch.training.prepare import held_out_sentences
 
@@ -76,11 +74,11 @@ def mauve_draws(banks: Sequence[Sequence[str]], reference: Reference | None) -> 
         pool = _features(reference.sentences, 2 * size, reference.featurize, advance)
         features = [_features(sentences, size, reference.featurize, advance) for sentences in banks]
     scores = np.empty((len(banks) + 1, SEEDS))
-    with progress("MAUVE", scores.size, "scores") as advance:
+    with progress("MAUVE", scores.size, "scores") as advance, mauve_process() as mauve:
         for seed in range(SEEDS):
             half, other_half = np.split(np.random.default_rng(seed).permutation(pool), 2)
             for row, compared in enumerate([*features, other_half]):
-                scores[row, seed] = _mauve(half, compared, seed)
+                scores[row, seed] = mauve(half, compared, seed)
                 advance(1)
     return list(np.column_stack([scores.mean(axis=1), scores]))
 
@@ -102,24 +100,3 @@ def _features(sentences: Sequence[str], size: int, featurize: Featurize, advance
         blocks.append(featurize(chosen[start : start + _BLOCK]))
         advance(len(blocks[-1]))
     return np.concatenate(blocks)
-
-
-def _mauve(reference: Features, compared: Features, seed: int) -> float:
-    import mauve
-
-    with _no_native_warnings():
-        return float(mauve.compute_mauve(p_features=reference, q_features=compared, seed=seed).mauve)
-
-
-@contextmanager
-def _no_native_warnings() -> Iterator[None]:
-    """faiss asks for more points at every clustering of MAUVE's own size, from C and with no switch."""
-    sys.stderr.flush()
-    saved, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
-    try:
-        os.dup2(nowhere, 2)
-        yield
-    finally:
-        os.dup2(saved, 2)
-        os.close(saved)
-        os.close(nowhere)
