@@ -1,5 +1,8 @@
 """`speakeasy generate`."""
 
+import json
+import sys
+from contextlib import redirect_stdout
 from typing import Annotated, Any
 
 import typer
@@ -10,6 +13,7 @@ from speakeasy_batch.cli.list_options import Columns, Levels, Ranks, Sheet, Word
 from speakeasy_batch.cli.setting_options import parse_changes
 from speakeasy_batch.cluster.options import ClusterOptions
 from speakeasy_batch.errors import InputError
+from speakeasy_batch.progress import say
 from speakeasy_batch.settings import PRECISIONS, PRESETS
 
 
@@ -38,6 +42,9 @@ def generate(
     sample: Annotated[
         int | None, typer.Option("--sample", metavar="N", help="Take only N entries, from all along the list.")
     ] = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print the summary as one JSON object, which shows any shortfall.")
+    ] = False,
     words: Words = None,
     ranks: Ranks = None,
     levels: Levels = None,
@@ -81,6 +88,8 @@ def generate(
     from speakeasy_batch.stages.generate.writing import Writing
     from speakeasy_batch.words.blocklist import read_blocklist
 
+    if as_json and preview:
+        raise InputError("--json prints a run's summary, and --preview makes no run. Give one of the two.")
     cluster = cluster_of(workers, address, gpus_per_worker, shard_timeout, start_timeout)
     options = {
         "n": n,
@@ -98,11 +107,16 @@ def generate(
     request = ListRequest(lists or (), words or (), ranks, levels, parse_columns(columns), sheet, retire, sample)
     writing: dict[str, Any] = {"endpoint": endpoint, "max_requests": max_requests, "escalate": escalate}
     if preview:
-        lines = try_out(Order(request, preset, changes, regenerate, Writing.of(**writing)), out).lines()
-    elif not out:
+        print("\n".join(try_out(Order(request, preset, changes, regenerate, Writing.of(**writing)), out).lines()))
+        return
+    if not out:
         raise InputError("Say where the bank goes with --out BANK, or try the settings with --preview.")
-    else:
-        lines = build(
+    with redirect_stdout(sys.stderr if as_json else sys.stdout):  # a library's chatter would spoil the JSON
+        summary = build(
             **vars(request), out=out, preset=preset, regenerate=regenerate, cluster=cluster, **writing, **changes
-        ).lines()
-    print("\n".join(lines))
+        )
+    if as_json:
+        say("\n".join(summary.lines()))
+        print(json.dumps(summary.as_dict()))
+    else:
+        print("\n".join(summary.lines()))

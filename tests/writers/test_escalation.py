@@ -137,6 +137,19 @@ def test_a_failed_escalation_loses_no_sentence_and_is_tried_again(run, server, t
     assert (server.words, authors(tmp_path)) == (["candle"], expected("server:strong"))
 
 
+def test_json_shows_a_failed_escalation_though_no_entry_is_short(run, server):
+    sound = server.script
+    server.script = lambda request: error(500, "down") if request.word == "candle" else sound(request)
+    summary = json.loads(run("--escalate", "strong", "--endpoint", server.url, "--json").out)
+    assert (summary["kept"], summary["short"], summary["failed"]) == (8, 0, 0)
+    assert summary["escalation"] == {"model": "strong", "entries": 3, "filled": 1, "replaced": 0, "failed": 1}
+
+
+def test_json_shows_a_stop_at_the_limit_of_requests(run, server):
+    summary = json.loads(run("--escalate", "strong", "--endpoint", server.url, "--max-requests", 2, "--json").out)
+    assert summary["stopped"] is True
+
+
 def test_a_wrong_stronger_model_fails_before_the_first_writes(run, server, tmp_path):
     assert run("--escalate", "absent", "--endpoint", server.url).status == 2
     assert not list(tmp_path.iterdir())

@@ -23,7 +23,7 @@ from speakeasy_batch.stages.generate.listing import ListRequest
 from speakeasy_batch.stages.generate.plan import is_superseded
 from speakeasy_batch.stages.generate.runs import record_run
 from speakeasy_batch.stages.generate.stage import GenerateStage
-from speakeasy_batch.stages.generate.summary import Summary, escalation_line
+from speakeasy_batch.stages.generate.summary import Summary, escalation_counts, escalation_line
 from speakeasy_batch.stages.generate.writing import Writing
 from speakeasy_batch.stages.inputs import LocalCopies
 from speakeasy_batch.stages.score.stored import mention_other_rankers
@@ -90,7 +90,7 @@ def build(order: Order, out: Location, copies: LocalCopies, runner: Runner, tune
 
 def _carry_out(store: Store, intent: Intent, runner: Runner, tuned: Collection[str]) -> Summary:
     started, old_examples, old_attempts = time.monotonic(), store.examples.height, store.attempts.height
-    connection, notes, bettered = intent.connection, [], 0
+    connection, notes, bettered, escalation = intent.connection, [], 0, None
     try:
         store.set_faults_aside()
         store.commit_decisions()
@@ -100,7 +100,8 @@ def _carry_out(store: Store, intent: Intent, runner: Runner, tuned: Collection[s
             record_run(store.manifest["runs"], second.run, has_work=bool(second.jobs))
             _write(store, second, runner, tuned)
             counts = attempt_counts(store.attempts.slice(before))
-            notes, bettered = [escalation_line(second.run["escalation"]["model"], counts)], counts["replaced"]
+            escalation = escalation_counts(second.run["escalation"]["model"], counts)
+            notes, bettered = [escalation_line(escalation)], counts["replaced"]
         words = write_overview(store)
     except OSError as error:
         raise SpeakeasyError(f"{error}. What was stored is safe: mend that, and the same command goes on.") from error
@@ -130,6 +131,7 @@ def _carry_out(store: Store, intent: Intent, runner: Runner, tuned: Collection[s
         seconds=time.monotonic() - started,
         stopped=connection.has_stopped,
         notes=tuple(notes),
+        escalation=escalation,
     )
 
 

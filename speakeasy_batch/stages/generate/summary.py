@@ -8,6 +8,7 @@ from speakeasy_batch.bank.entries import label
 from speakeasy_batch.bank.schema import Row
 from speakeasy_batch.settings import SERVED
 
+JSON_VERSION = 1  # raised only when a key goes or changes its meaning
 _SHORTFALLS_SHOWN = 50
 
 
@@ -25,11 +26,30 @@ class Summary:
     seconds: float
     stopped: bool = False  # by `max_requests`, with work left
     notes: tuple[str, ...] = ()  # on the server and the escalation, for people
+    escalation: Row | None = None  # `escalation_counts`, if a stronger writer had its turn
 
     @property
     def failed(self) -> int:
         """Entries that are short because of an error, and that the next run tries again."""
         return self.shortfalls["error"].count()
+
+    def as_dict(self) -> Row:
+        """What `--json` prints. docs/cluster.md explains each key."""
+        return {
+            "format_version": JSON_VERSION,
+            "entries": self.entries,
+            "kept": self.kept,
+            "short": self.shortfalls.height,
+            "failed": self.failed,
+            "stopped": self.stopped,
+            "made": self.made,
+            "replaced": self.replaced,
+            "forced": self.forced,
+            "rejected": self.rejected,
+            "seconds": round(self.seconds, 3),
+            "escalation": self.escalation,
+            "shortfalls": self.shortfalls.select("entry_id", "word", "wanted", "kept", "error").to_dicts(),
+        }
 
     def lines(self) -> list[str]:
         lines = [f"Kept {self.kept:,} sentences for {self.entries:,} entries."]
@@ -60,13 +80,23 @@ class Summary:
         return lines
 
 
-def escalation_line(model: str, counts: Row) -> str:
+def escalation_counts(model: str, attempts: Row) -> Row:
+    return {
+        "model": model.removeprefix(SERVED),
+        "entries": attempts["entries"],
+        "filled": attempts["made"] - attempts["replaced"],
+        "replaced": attempts["replaced"],
+        "failed": attempts["errors"],
+    }
+
+
+def escalation_line(counts: Row) -> str:
     if not counts["entries"]:
         return "No entry was escalated."
-    failed = f" {counts['errors']:,} failed, and the next --escalate tries them again." if counts["errors"] else ""
+    failed = f" {counts['failed']:,} failed, and the next --escalate tries them again." if counts["failed"] else ""
     return (
-        f"Escalated {counts['entries']:,} entries to {model.removeprefix(SERVED)}, which filled "
-        f"{counts['made'] - counts['replaced']:,} gaps and replaced {counts['replaced']:,} doubtful sentences.{failed}"
+        f"Escalated {counts['entries']:,} entries to {counts['model']}, which filled {counts['filled']:,} gaps and "
+        f"replaced {counts['replaced']:,} doubtful sentences.{failed}"
     )
 
 
