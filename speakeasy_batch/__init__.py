@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from speakeasy_batch.settings import Settings
     from speakeasy_batch.stages.add.job import add_sentences
     from speakeasy_batch.stages.distractors.job import add_distractors
+    from speakeasy_batch.stages.download import download
     from speakeasy_batch.stages.generate.job import generate
     from speakeasy_batch.stages.rescore.job import rescore
     from speakeasy_batch.stages.score.job import score_table
@@ -30,6 +31,7 @@ __all__ = [
     "SpeakeasyError",
     "add_distractors",
     "add_sentences",
+    "download",
     "evaluate",
     "export_bank",
     "finetune",
@@ -51,6 +53,7 @@ _MODULES = {
     "Settings": "settings",
     "add_distractors": "stages.distractors.job",
     "add_sentences": "stages.add.job",
+    "download": "stages.download",
     "evaluate": "research.evaluation",
     "export_bank": "export",
     "finetune": "training.finetune",

@@ -29,6 +29,7 @@ COMMANDS = (
     "distractors",
     "translate",
     "speak",
+    "download",
     "predictor",
     "evaluate",
     "sweep",

@@ -23,7 +23,8 @@ PINNED: Revisions = {
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 }
 
-_SMALL_FILES, _WEIGHTS = ["*.json", "*.txt", "*.jinja", "tokenizer.model"], ["model*.safetensors"]
+_SMALL_FILES = ["*.json", "*.txt", "*.jinja", "tokenizer.model"]
+_WEIGHTS = ["model*.safetensors", "[0-9]*_*/model.safetensors"]  # an SBERT model's later layers, such as 2_Dense
 _TOKENIZERS = ("tokenizer.json", "vocab.json", "vocab.txt", "tokenizer.model")
 
 
@@ -45,10 +46,19 @@ def cached_folder(name: str, revision: str | None = None) -> str | None:
     if Path(name).is_dir():
         return name
     folder = _snapshot(name, revision or PINNED.get(name))
+    if not folder or not any((folder / file).exists() for file in _TOKENIZERS):
+        return None
+    dense_layers = [config.with_name("model.safetensors") for config in folder.glob("[0-9]*_Dense/config.json")]
     with suppress(ValueError):  # a damaged index
-        if folder and all(map(Path.exists, weight_files(folder))) and any((folder / f).exists() for f in _TOKENIZERS):
+        if all(map(Path.exists, weight_files(folder) + dense_layers)):
             return str(folder)
     return None
+
+
+def cache_folder() -> Path:
+    from huggingface_hub import constants
+
+    return Path(constants.HF_HUB_CACHE).expanduser().absolute()
 
 
 def _snapshot(name: str, revision: str | None) -> Path | None:
@@ -74,7 +84,28 @@ def known_revision(name: str) -> str | None:
 
 def unloadable(name: str, revision: str | None, error: Exception) -> InputError:
     at = f" at revision {revision[:12]}" if revision else ""
-    return InputError(f"Cannot load the model {name}{at}: {(str(error).strip() or repr(error)).splitlines()[0]}")
+    if reason := why_unreachable(error):
+        return InputError(
+            f"Cannot load the model {name}{at}: it is not in {cache_folder()}, and the model hub did not give it "
+            f"({reason}). On a machine with a network, `speakeasy download` fetches models ahead."
+        )
+    return InputError(f"Cannot load the model {name}{at}: {_first_line(error)}")
+
+
+def why_unreachable(error: BaseException | None) -> str | None:
+    """None unless the error, or one behind it, comes of failing to reach the hub."""
+    from huggingface_hub import is_offline_mode
+    from huggingface_hub.errors import LocalEntryNotFoundError
+
+    while error and not isinstance(error, LocalEntryNotFoundError):
+        error = error.__cause__
+    if not error:
+        return None
+    return "HF_HUB_OFFLINE is set" if is_offline_mode() else _first_line(error.__cause__ or error)
+
+
+def _first_line(error: BaseException) -> str:
+    return (str(error).strip() or repr(error)).splitlines()[0]
 
 
 def weight_files(folder: Path) -> list[Path]:
