@@ -15,11 +15,16 @@ from speakeasy_batch.decoding.requests import Decoding, Request
 from speakeasy_batch.decoding.vocabulary import Vocabulary
 from speakeasy_batch.decoding.writing import Rows
 from speakeasy_batch.models.general import GeneralModel
+from speakeasy_batch.models.linears import LazyWeights
 from speakeasy_batch.models.transformer import Transformer
 
 
 def decoder_for(
-    model: Transformer | GeneralModel, vocabulary: Vocabulary, token_vectors: Tensor, options: Decoding, batch_size: int
+    model: Transformer | GeneralModel,
+    vocabulary: Vocabulary,
+    token_vectors: LazyWeights,
+    options: Decoding,
+    batch_size: int,
 ) -> Loop:
     if isinstance(model, GeneralModel):
         return GeneralDecoder(model, vocabulary, token_vectors, options, batch_size)
@@ -30,7 +35,12 @@ class GeneralDecoder(Loop):
     """A batch has prompts of one length, since padding would reach a sliding window or a recurrent state."""
 
     def __init__(
-        self, model: GeneralModel, vocabulary: Vocabulary, token_vectors: Tensor, options: Decoding, batch_size: int
+        self,
+        model: GeneralModel,
+        vocabulary: Vocabulary,
+        token_vectors: LazyWeights,
+        options: Decoding,
+        batch_size: int,
     ) -> None:
         super().__init__(vocabulary, k2t.Similarity(token_vectors, model.precision, model.device), options, batch_size)
         self.model = model

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from speakeasy_batch.models.linears import activation_type, make_linear
+from speakeasy_batch.models.linears import LazyWeights, activation_type
 
 # A sentence whose word came under a larger lambda is marked `forced`. Redraws push up to it, not past it.
 LAMBDA_CAP = 12.0
@@ -20,9 +20,9 @@ def strength(step: int, initial: float, growth: float, max_tokens: int) -> float
 class Similarity:
     """Clipped cosines of words with every token, in the model's precision, since it is as much work as its logits."""
 
-    def __init__(self, token_vectors: Tensor, precision: str, device: torch.device) -> None:
+    def __init__(self, token_vectors: LazyWeights, precision: str, device: torch.device) -> None:
         """Token vectors have length one, or zero where a token has none."""
-        self._product = make_linear(token_vectors, None, precision, device)
+        self._product = token_vectors.linear(precision, device)
         self._device, self._dtype = device, activation_type(precision)
 
     def __call__(self, word_vectors: Tensor) -> Tensor:

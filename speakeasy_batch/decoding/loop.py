@@ -15,9 +15,10 @@ from speakeasy_batch.decoding.requests import Decoded, Decoding, Request
 from speakeasy_batch.decoding.steering import Steering
 from speakeasy_batch.decoding.vocabulary import Vocabulary
 from speakeasy_batch.decoding.writing import Rows, Writing
+from speakeasy_batch.models.linears import LazyWeights
 from speakeasy_batch.models.transformer import Transformer
 
-CPU_CACHE_BYTES = 3 * 2**29
+CPU_CACHE_BYTES = 2**30
 # Every step reads all the weights, so large batches pay. Rows share tokens and end early, so more fit than might.
 USUAL_SHARE_OF_SLOTS = 0.25
 MOST_CPU_ROWS, MOST_GPU_ROWS = 480, 8192
@@ -73,7 +74,12 @@ class Decoder(Loop):
     """The fast path."""
 
     def __init__(
-        self, model: Transformer, vocabulary: Vocabulary, token_vectors: Tensor, options: Decoding, batch_size: int = 0
+        self,
+        model: Transformer,
+        vocabulary: Vocabulary,
+        token_vectors: LazyWeights,
+        options: Decoding,
+        batch_size: int = 0,
     ) -> None:
         super().__init__(vocabulary, k2t.Similarity(token_vectors, model.precision, model.device), options, batch_size)
         self.model, self.fixed_shapes = model, model.device.type == "cuda"

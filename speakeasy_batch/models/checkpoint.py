@@ -13,9 +13,11 @@ from torch import Tensor
 from speakeasy_batch.errors import InputError
 from speakeasy_batch.models.families import supported_config
 from speakeasy_batch.models.hub import model_folder, unloadable, weight_files
+from speakeasy_batch.models.prepared import Prepared
 from speakeasy_batch.models.quantised import check_scales
 from speakeasy_batch.models.sources import ADAPTER_CONFIG
 
+_ADAPTER_WEIGHTS = "adapter_model.safetensors"
 _WRAPPERS = ("base_model.model.", "transformer.", "model.")
 
 
@@ -31,20 +33,23 @@ class Checkpoint:
             raise InputError(f"Cannot load the model {adapter or base}: {str(error).splitlines()[0]}") from error
         if any(f"{name.partition('.lora_')[0]}.weight" not in self._places for name in self._lora):
             raise InputError(f"The adapter {adapter} does not fit its base model, {base}.")
+        small_files = [Path(model_folder(base, revision), "config.json")]
+        small_files += [adapter / ADAPTER_CONFIG, adapter / _ADAPTER_WEIGHTS] if adapter else []
+        self.prepared = Prepared.of({path for path, _ in self._places.values()}, small_files)
 
     def __contains__(self, name: str) -> bool:
         return name in self._places
 
     def stored(self, name: str) -> Tensor:
         """A tensor in the file's own number type."""
-        return self._mapped(name).clone()
+        return self.mapped(name).clone()
 
     def bias(self, layer: str) -> Tensor | None:
         return self.stored(f"{layer}.bias").float() if f"{layer}.bias" in self else None
 
     def matrix(self, *layers: str, transposed: bool = False) -> Tensor:
         """The float32 weight of linear layers with the same input, [all their outputs, inputs]."""
-        parts = [self._mapped(f"{layer}.weight") for layer in layers]
+        parts = [self.mapped(f"{layer}.weight") for layer in layers]
         parts = [part.T if transposed else part for part in parts]
         weight = torch.empty(sum(map(len, parts)), parts[0].shape[1])
         for layer, part, rows in zip(layers, parts, weight.split(list(map(len, parts))), strict=True):
@@ -53,7 +58,7 @@ class Checkpoint:
                 rows.addmm_(self._lora[f"{layer}.lora_B.weight"], down, alpha=self._lora_scale)
         return weight
 
-    def _mapped(self, name: str) -> Tensor:
+    def mapped(self, name: str) -> Tensor:
         """A view of the file, which stays mapped for as long as the view lives."""
         if name not in self._places:
             raise InputError(f"The model's weights lack {name}.")
@@ -87,7 +92,7 @@ def _plain(name: str) -> str:
 
 def _read_lora(adapter: Path) -> tuple[dict[str, Tensor], float]:
     config = json.loads((adapter / ADAPTER_CONFIG).read_text(encoding="utf-8"))
-    tensors = load_file(adapter / "adapter_model.safetensors")
+    tensors = load_file(adapter / _ADAPTER_WEIGHTS)
     is_plain = all(name.endswith((".lora_A.weight", ".lora_B.weight")) for name in tensors)
     if not is_plain or config.get("rank_pattern") or config.get("alpha_pattern"):
         raise ValueError("only plain LoRA adapters are supported. Merge this one into its base model first.")

@@ -13,6 +13,7 @@ from speakeasy_batch.models.families import context_length
 from speakeasy_batch.models.hardware import has_fast_bfloat16
 from speakeasy_batch.models.hub import model_folder
 from speakeasy_batch.models.linears import activation_type
+from speakeasy_batch.models.prepared import Prepared
 from speakeasy_batch.models.pretrained import load_network, with_adapter
 from speakeasy_batch.models.quantised import kept_bits
 from speakeasy_batch.models.sources import ModelSource
@@ -31,7 +32,7 @@ class GeneralModel:
 
     def __init__(self, source: ModelSource, config: Any, precision: str, device: torch.device) -> None:
         self.device, self.precision, self.dtype = device, precision, activation_type(precision)
-        self.max_positions = context_length(config)
+        self.max_positions, self.prepared = context_length(config), Prepared()
         network = load_network(source, model_folder(source.base, source.revision), config, self.dtype, device)
         if source.adapter:
             adapted = with_adapter(network, source)

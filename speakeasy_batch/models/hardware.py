@@ -5,6 +5,7 @@ import platform
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 
 import torch
 
@@ -18,17 +19,34 @@ def has_fast_bfloat16(device: torch.device) -> bool:
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
-def has_vnni() -> bool:
-    """Whether the int8 kernels multiply straight into 32-bit sums, which cannot overflow."""
-    return bool(torch.cpu.get_capabilities().get("avx512_vnni"))
-
-
-def has_int8(device: torch.device) -> bool:
-    return device.type == "cpu" and "fbgemm" in torch.backends.quantized.supported_engines
-
-
+@cache
 def has_onednn(device: torch.device) -> bool:
-    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx2"))
+    """Whether torch has the private kernels for x86 that we call. Without them, its public ones serve."""
+    private = {
+        "mkldnn": ("_linear_pointwise", "_reorder_linear_weight"),
+        "onednn": ("qlinear_prepack", "qlinear_pointwise"),
+    }
+    is_x86 = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx2"))
+    return is_x86 and all(hasattr(getattr(torch.ops, group), name) for group in private for name in private[group])
+
+
+@cache
+def int8_kernels() -> str:
+    """`vnni`, where products go straight into 32-bit sums; else `x86`; else `portable`."""
+    if not has_onednn(torch.device("cpu")):
+        return "portable"
+    features = torch.cpu.get_capabilities()
+    return "vnni" if (features.get("avx512_vnni") or features.get("avx_vnni")) and not _overflows() else "x86"
+
+
+def _overflows() -> bool:
+    """ONEDNN_MAX_CPU_ISA can switch VNNI off, which only a product of the largest bytes shows."""
+    size = 256
+    packed = torch.ops.onednn.qlinear_prepack(torch.full([size, size], 127, dtype=torch.int8), None)
+    weights = packed, torch.ones(size), torch.zeros(1, dtype=torch.long), None
+    inputs = torch.full([size, size], 255, dtype=torch.uint8)
+    y = torch.ops.onednn.qlinear_pointwise(inputs, 1.0, 0, *weights, 1.0, 0, torch.float32, "none", (), "")
+    return bool((y != size * 127 * 255).any())
 
 
 def keep_freed_memory() -> None:
@@ -73,10 +91,10 @@ def default_device() -> torch.device:
 
 def choose_precision(asked: str, device: torch.device) -> str:
     """The generator's number type: what was asked for, or the device's quickest for `auto`."""
-    if asked == "int8" and not has_int8(device):
-        raise InputError("Precision int8 needs an x86 CPU. Use auto.")
+    if asked == "int8" and device.type != "cpu":
+        raise InputError("Precision int8 is for a CPU. Use auto.")
     if asked != "auto":
         return asked
     if device.type == "cuda":
         return "bfloat16" if has_fast_bfloat16(device) else "float16"
-    return "int8" if has_int8(device) else "float32"
+    return "int8"

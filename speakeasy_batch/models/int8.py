@@ -1,105 +1,102 @@
-"""Linear layers in int8, for x86 CPUs. Each output's weights have a scale of their own.
+"""Linear layers in int8, for CPUs. Each output's weights have a scale of their own.
 
 A few of a transformer's channels are a hundred times the rest, and would leave those no bits. So inputs and weights
 are first turned by the same Hadamard rotation, which spreads them out and leaves the product as it was.
 """
 
 import math
-import warnings
 from functools import cache
 
 import torch
 from torch import Tensor
 
-from speakeasy_batch.models.hardware import has_vnni, threads_apart
+from speakeasy_batch.models.hardware import int8_kernels, threads_apart
+from speakeasy_batch.models.prepared import Tensors
+from speakeasy_batch.models.products import NO_ENDING, ZERO, Ending, OneDnnProduct, PortableProduct
 
 ROTATION_WIDTH = 32  # a wider one spreads better, and costs more
 NORMED_REACH = 6.0  # turned inputs with a root mean square of one are cut off here
+NARROW_INPUTS = 1024  # beyond this, scaling each row costs little beside the product
 _TOP = 127  # the largest signed byte
-_ZERO = 128  # signed inputs get a kernel hundreds of times slower
 _ROUNDING = 1.5 * 2**23  # a float32 of this size has no fraction, and its last byte is the whole number added to it
 
 
 class Int8Linear:
-    """For any input: each row gets a scale."""
+    """`normed` promises inputs whose root mean square is one. `gelu` ends the layer with GPT-2's activation."""
 
-    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
-        product = _VnniProduct if has_vnni() else _Avx2Product
-        self._bias, self._width = bias, math.gcd(product.width, weight.shape[1])
-        self._product = product(*_quantised(weight, self._width, product.weight_top))
+    def __init__(
+        self, product: OneDnnProduct | PortableProduct, inputs: int, bias: Tensor | None, normed: bool, gelu: bool
+    ) -> None:
+        self._product, self._inputs, self._bias, self._gelu = product, inputs, bias, gelu
+        self._has_one_scale, self._width = _plan(inputs, normed)
+        self._rounding = torch.full([inputs], _ROUNDING + ZERO)
+
+    @classmethod
+    def of(cls, weight: Tensor, bias: Tensor | None, normed: bool = False, gelu: bool = False) -> "Int8Linear":
+        """From a float32 weight, [outputs, inputs]."""
+        kernels, (has_one_scale, width) = int8_kernels(), _plan(weight.shape[1], normed)
+        # Without VNNI, pairs of products are added in 16 bits, so the weights give up a bit.
+        integers, scales = _quantised(weight, width, _TOP // 2 if kernels == "x86" else _TOP)
+        scales *= NORMED_REACH / _TOP if has_one_scale else 1.0
+        product = PortableProduct(integers, scales) if kernels == "portable" else OneDnnProduct.of(integers, scales)
+        return cls(product, weight.shape[1], bias, normed, gelu)
+
+    @classmethod
+    def restored(cls, stored: Tensors, normed: bool = False, gelu: bool = False) -> "Int8Linear | None":
+        product = (PortableProduct if int8_kernels() == "portable" else OneDnnProduct).restored(stored)
+        bias = stored["bias"].clone() if "bias" in stored else None
+        return product and cls(product, int(stored["inputs"]), bias, normed, gelu)
+
+    def stored(self) -> Tensors:
+        """Empty if it cannot be."""
+        own = {"inputs": torch.tensor([self._inputs])} | ({} if self._bias is None else {"bias": self._bias})
+        return (weights := self._product.stored()) and {**weights, **own}
 
     def __call__(self, x: Tensor) -> Tensor:
+        product = self._product
+        if isinstance(product, PortableProduct):
+            y = product(_rotated(x, self._width))
+        elif product.for_few_rows and len(x) <= product.FEW_ROWS:
+            y = product.for_few_rows(_rotated(x, self._width, _TOP / NORMED_REACH if self._has_one_scale else 1.0))
+        elif self._has_one_scale:
+            return self._with_one_scale(product, x)
+        else:
+            y = self._with_row_scales(product, x)
+        if self._bias is not None:
+            y += self._bias
+        return torch.nn.functional.gelu(y, approximate="tanh") if self._gelu else y
+
+    def _with_row_scales(self, product: OneDnnProduct, x: Tensor) -> Tensor:
         x = _rotated(x, self._width)
         scales = _largest(x) / _TOP
-        y = self._product(x, scales)
-        return y.mul_(scales) if self._bias is None else torch.addcmul(self._bias, y, scales, out=y)
+        unsigned = torch.addcmul(self._rounding, x, scales.reciprocal(), out=x).view(torch.int32).to(torch.uint8)
+        return product(unsigned).mul_(scales)
 
-
-class NormedInt8Linear:
-    """For inputs straight from a norm, with VNNI. One scale suits all rows, so the kernel's output is the answer."""
-
-    def __init__(self, weight: Tensor, bias: Tensor | None, gelu: bool) -> None:
-        self._width = _normed_width(weight.shape[1])
-        integers, scales = _quantised(weight, self._width)
-        self._weights = *_packed(integers, scales * (NORMED_REACH / _TOP)), bias
-        self._ending = ("gelu", (), "tanh") if gelu else ("none", (), "")
-        self._rotation = _hadamard(self._width, _TOP / NORMED_REACH), torch.full([self._width], _ZERO + 0.5)
-
-    def __call__(self, x: Tensor) -> Tensor:
+    def _with_one_scale(self, product: OneDnnProduct, x: Tensor) -> Tensor:
+        """The kernel's output is then the answer."""
+        rotation, shift = _packed_hadamard(self._width, _TOP / NORMED_REACH), _half_past_zero(self._width)
         shifted = torch.ops.mkldnn._linear_pointwise(
-            x.reshape(-1, self._width), *self._rotation, "hardtanh", (0, 255), ""
+            x.reshape(-1, self._width), rotation, shift, "hardtanh", (0, 255), ""
         )
         unsigned = shifted.view(x.shape).to(torch.int32).to(torch.uint8)  # only casts through int32 are vectorised
-        y: Tensor = torch.ops.onednn.qlinear_pointwise(
-            unsigned, 1.0, _ZERO, *self._weights, 1.0, 0, torch.float32, *self._ending
-        )
-        return y
+        ending: Ending = ("gelu", (), "tanh") if self._gelu else NO_ENDING
+        return product(unsigned, self._bias, ending)
 
 
-class _VnniProduct:
-    """Divides inputs by scales that bring them within _TOP of zero, overwriting them, and multiplies in integers."""
-
-    weight_top, width = _TOP, ROTATION_WIDTH
-
-    def __init__(self, integers: Tensor, scales: Tensor) -> None:
-        self._weights = _packed(integers, scales)
-        self._rounding = torch.full([integers.shape[1]], _ROUNDING + _ZERO)
-
-    def __call__(self, x: Tensor, scales: Tensor) -> Tensor:
-        unsigned = torch.addcmul(self._rounding, x, scales.reciprocal(), out=x).view(torch.int32).to(torch.uint8)
-        y: Tensor = torch.ops.onednn.qlinear_pointwise(
-            unsigned, 1.0, _ZERO, *self._weights, None, 1.0, 0, torch.float32, "none", (), ""
-        )
-        return y
+def _plan(inputs: int, normed: bool) -> tuple[bool, int]:
+    """Whether one scale serves all rows, and the rotation's width."""
+    kernels = int8_kernels()
+    width = 4 * ROTATION_WIDTH if kernels == "x86" else ROTATION_WIDTH  # which wins back some of the lost bit
+    has_one_scale = normed and (kernels == "vnni" or (kernels == "x86" and inputs <= NARROW_INPUTS))
+    if has_one_scale:
+        # One channel may hold a row's whole length, the root of `inputs`. Spread this wide, it is still within reach.
+        width = ROTATION_WIDTH
+        while inputs > width * NORMED_REACH**2:
+            width *= 2
+    return has_one_scale, math.gcd(width, inputs)
 
 
-class _Avx2Product:
-    """The same by FBGEMM, which without VNNI is the quicker on small batches."""
-
-    # AVX2 adds pairs of products in 16 bits, so the weights give up a bit. A wider rotation wins some of it back.
-    weight_top, width = 63, 4 * ROTATION_WIDTH
-
-    def __init__(self, integers: Tensor, scales: Tensor) -> None:
-        zeros = torch.zeros(len(integers), dtype=torch.long)
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # torch means to retire this tensor type
-            quantised = torch._make_per_channel_quantized_tensor(integers, scales.double(), zeros, 0)
-        self._packed = torch.ops.quantized.linear_prepack(quantised, None)
-
-    def __call__(self, x: Tensor, scales: Tensor) -> Tensor:
-        product = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32
-        y: Tensor = product(x.div_(scales), 1.0, _ZERO, self._packed)
-        return y
-
-
-def _normed_width(inputs: int) -> int:
-    """One channel may hold a row's whole length, the root of `inputs`. Spread this wide, it is still within reach."""
-    width = ROTATION_WIDTH
-    while inputs > width * NORMED_REACH**2:
-        width *= 2
-    return math.gcd(width, inputs)
-
-
-def _quantised(weight: Tensor, width: int, top: int = _TOP) -> tuple[Tensor, Tensor]:
+def _quantised(weight: Tensor, width: int, top: int) -> tuple[Tensor, Tensor]:
     """The turned weight as integers, and each output's scale."""
     integers = torch.empty_like(weight, dtype=torch.int8, memory_format=torch.contiguous_format)
     rows = max(1, 2**17 // weight.shape[1])  # as many as stay in the processor's cache
@@ -116,23 +113,32 @@ def _quantised(weight: Tensor, width: int, top: int = _TOP) -> tuple[Tensor, Ten
         return integers, torch.cat(list(threads.map(quantise, weight.split(rows), integers.split(rows))))[:, 0]
 
 
-def _packed(integers: Tensor, scales: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    return torch.ops.onednn.qlinear_prepack(integers, None), scales, torch.zeros(1, dtype=torch.long)
-
-
 def _largest(x: Tensor) -> Tensor:
     return torch.maximum(x.amax(-1, keepdim=True), -x.amin(-1, keepdim=True)).clamp_min_(1e-12)
 
 
-def _rotated(x: Tensor, width: int) -> Tensor:
-    turned: Tensor = torch.ops.mkldnn._linear_pointwise(x.reshape(-1, width), _hadamard(width), None, "none", (), "")
+def _rotated(x: Tensor, width: int, gain: float = 1.0) -> Tensor:
+    blocks = x.reshape(-1, width)
+    if int8_kernels() == "portable":
+        return (blocks @ _hadamard(width, gain)).view(x.shape)
+    turned: Tensor = torch.ops.mkldnn._linear_pointwise(blocks, _packed_hadamard(width, gain), None, *NO_ENDING)
     return turned.view(x.shape)
 
 
 @cache
-def _hadamard(width: int, gain: float = 1.0) -> Tensor:
+def _hadamard(width: int, gain: float) -> Tensor:
     matrix = torch.ones(1, 1)
     while len(matrix) < width:
         matrix = torch.kron(torch.tensor([[1.0, 1.0], [1.0, -1.0]]), matrix)
-    packed: Tensor = torch.ops.mkldnn._reorder_linear_weight(matrix * (gain / math.sqrt(width)), 1024)
+    return matrix * (gain / math.sqrt(width))
+
+
+@cache
+def _packed_hadamard(width: int, gain: float) -> Tensor:
+    packed: Tensor = torch.ops.mkldnn._reorder_linear_weight(_hadamard(width, gain), 1024)
     return packed
+
+
+@cache
+def _half_past_zero(width: int) -> Tensor:
+    return torch.full([width], ZERO + 0.5)

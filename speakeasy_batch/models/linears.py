@@ -1,14 +1,16 @@
 """Linear layers in each number type. The forward pass only calls them."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 
 import torch
 from torch import Tensor
 from torch.nn.functional import linear
 
-from speakeasy_batch.models.hardware import has_onednn, has_vnni
-from speakeasy_batch.models.int8 import Int8Linear, NormedInt8Linear
+from speakeasy_batch.models.hardware import has_onednn
+from speakeasy_batch.models.int8 import Int8Linear
+from speakeasy_batch.models.prepared import Prepared
 
 Linear = Callable[[Tensor], Tensor]
 
@@ -28,15 +30,30 @@ def make_linear(
     """
     if precision == "float32" and has_onednn(device):
         return PackedLinear(weight, bias, gelu)
-    if precision == "int8" and normed and has_vnni():
-        return NormedInt8Linear(weight, bias, gelu)
-    layer: Linear
     if precision == "int8":
-        layer = Int8Linear(weight, bias)
-    else:
-        dtype = activation_type(precision)
-        layer = partial(linear, weight=weight.to(device, dtype), bias=None if bias is None else bias.to(device, dtype))
+        return Int8Linear.of(weight, bias, normed, gelu)
+    dtype = activation_type(precision)
+    layer = partial(linear, weight=weight.to(device, dtype), bias=None if bias is None else bias.to(device, dtype))
     return (lambda x: torch.nn.functional.gelu(layer(x), approximate="tanh")) if gelu else layer
+
+
+@dataclass(frozen=True)
+class LazyWeights:
+    """A layer's weight and bias, which need not be read if an earlier start has prepared them."""
+
+    prepared: Prepared
+    name: str
+    read: Callable[[], tuple[Tensor, Tensor | None]]
+
+    def linear(self, precision: str, device: torch.device, normed: bool = False, gelu: bool = False) -> Linear:
+        if precision != "int8":
+            return make_linear(*self.read(), precision, device, normed, gelu)
+        if (stored := self.prepared.read(self.name)) and (layer := Int8Linear.restored(stored, normed, gelu)):
+            return layer
+        layer = Int8Linear.of(*self.read(), normed, gelu)
+        if self.prepared.can_keep and (stored := layer.stored()):
+            self.prepared.write(self.name, stored)
+        return layer
 
 
 class PackedLinear(torch.nn.Module):
@@ -64,9 +81,13 @@ class _Module(torch.nn.Module):
         return self._layer(x.flatten(0, -2)).unflatten(0, x.shape[:-1])
 
 
-def pack_linears(model: torch.nn.Module, precision: str = "float32") -> None:
+def pack_linears(model: torch.nn.Module, precision: str = "float32", prepared: Prepared | None = None) -> None:
     """Swap a transformers model's float32 layers on the CPU for packed or int8 ones. It can then no longer learn."""
     for name, layer in list(model.named_modules()):
-        if type(layer) is torch.nn.Linear and layer.weight.dtype == torch.float32 and has_onednn(layer.weight.device):
-            bias = None if layer.bias is None else layer.bias.detach()
-            model.set_submodule(name, _Module(make_linear(layer.weight.detach(), bias, precision, layer.weight.device)))
+        if type(layer) is torch.nn.Linear and layer.weight.dtype == torch.float32 and layer.weight.is_cpu:
+            weights = LazyWeights(prepared or Prepared(), name, partial(_weights_of, layer))
+            model.set_submodule(name, _Module(weights.linear(precision, layer.weight.device)))
+
+
+def _weights_of(layer: torch.nn.Linear) -> tuple[Tensor, Tensor | None]:
+    return layer.weight.detach(), None if layer.bias is None else layer.bias.detach()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import torch
 from torch import Tensor
@@ -9,8 +10,9 @@ from transformers import AutoModelForMaskedLM, AutoTokenizer
 
 from speakeasy_batch.activity import did
 from speakeasy_batch.models.batching import batches_by_length
-from speakeasy_batch.models.hub import model_folder
+from speakeasy_batch.models.hub import model_folder, weight_files
 from speakeasy_batch.models.linears import pack_linears
+from speakeasy_batch.models.prepared import Prepared
 from speakeasy_batch.models.sources import MASKED_MODEL
 from speakeasy_batch.words.forms import PLAIN_MARKS
 from speakeasy_batch.words.matching import Spans
@@ -41,7 +43,7 @@ class MaskedModel:
         folder = model_folder(MASKED_MODEL)
         self.tokenizer = AutoTokenizer.from_pretrained(folder)
         self.model = AutoModelForMaskedLM.from_pretrained(folder, dtype=dtype).to(device).eval()
-        pack_linears(self.model, "int8" if int8 else "float32")
+        pack_linears(self.model, "int8" if int8 else "float32", Prepared.of(weight_files(Path(folder))))
         self.device = device
 
     @torch.inference_mode()

@@ -12,7 +12,7 @@ from speakeasy_batch.activity import did
 from speakeasy_batch.errors import InputError
 from speakeasy_batch.models.checkpoint import Checkpoint
 from speakeasy_batch.models.families import beyond_fast_path, context_length
-from speakeasy_batch.models.linears import Linear, activation_type, make_linear
+from speakeasy_batch.models.linears import LazyWeights, Linear, activation_type
 
 # Takes the layer's number, and queries, keys and values as [rows, heads, tokens, head width].
 Attend = Callable[[int, Tensor, Tensor, Tensor], Tensor]
@@ -47,7 +47,7 @@ class Transformer(ABC):
         self.kv_heads: int = getattr(config, "num_key_value_heads", self.heads)
         self.head_width: int = getattr(config, "head_dim", None) or config.hidden_size // self.heads
         self.max_positions: int = context_length(config)
-        self._checkpoint = checkpoint
+        self._checkpoint, self.prepared = checkpoint, checkpoint.prepared
         self._state_layer = int(STATE_DEPTH * config.num_hidden_layers)
 
     @abstractmethod
@@ -57,21 +57,29 @@ class Transformer(ABC):
     def _linear(self, *layers: str, norm: str = "", transposed: bool = False, gelu: bool = False) -> Linear:
         """One layer for several with the same input."""
         did(1 / 4, "layers", of=self._checkpoint.config.num_hidden_layers)  # a block has four
-        weight = self._checkpoint.matrix(*layers, transposed=transposed)
-        biases = [bias for layer in layers if (bias := self._checkpoint.bias(layer)) is not None]
-        return self._after_norm(weight, torch.cat(biases) if biases else None, norm, gelu)
+
+        def read() -> tuple[Tensor, Tensor | None]:
+            weight = self._checkpoint.matrix(*layers, transposed=transposed)
+            biases = [bias for layer in layers if (bias := self._checkpoint.bias(layer)) is not None]
+            return self._after_norm(weight, torch.cat(biases) if biases else None, norm)
+
+        return LazyWeights(self.prepared, layers[0], read).linear(self.precision, self.device, bool(norm), gelu)
 
     def _output_layer(self, embedding: str, norm: str) -> Linear:
         is_tied = self._checkpoint.config.tie_word_embeddings and "lm_head.weight" not in self._checkpoint
         layer = embedding if is_tied else "lm_head"
-        weight = self._checkpoint.matrix(layer)
-        weight -= weight.mean(0)  # moving every logit alike changes no probability, and GPT-2's sit near -100
-        return self._after_norm(weight, self._checkpoint.bias(layer), norm, gelu=False)
 
-    def _after_norm(self, weight: Tensor, bias: Tensor | None, norm: str, gelu: bool) -> Linear:
+        def read() -> tuple[Tensor, Tensor | None]:
+            weight = self._checkpoint.matrix(layer)
+            weight -= weight.mean(0)  # moving every logit alike changes no probability, and GPT-2's sit near -100
+            return self._after_norm(weight, self._checkpoint.bias(layer), norm)
+
+        return LazyWeights(self.prepared, "output", read).linear(self.precision, self.device, normed=True)
+
+    def _after_norm(self, weight: Tensor, bias: Tensor | None, norm: str) -> tuple[Tensor, Tensor | None]:
         """The layer takes on the gain and shift of the norm before it, if there is one."""
         if norm:
             if (shift := self._checkpoint.bias(norm)) is not None:
                 bias = weight @ shift + (0 if bias is None else bias)
             weight *= self._checkpoint.stored(f"{norm}.weight").float()
-        return make_linear(weight, bias, self.precision, self.device, bool(norm), gelu)
+        return weight, bias

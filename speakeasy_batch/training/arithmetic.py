@@ -7,7 +7,7 @@ import torch
 
 from speakeasy_batch.errors import InputError
 from speakeasy_batch.models.families import beyond_fast_path
-from speakeasy_batch.models.hardware import default_device, has_fast_bfloat16, has_int8
+from speakeasy_batch.models.hardware import default_device, has_fast_bfloat16, has_onednn
 from speakeasy_batch.models.quantised import check_method, kept_bits
 from speakeasy_batch.models.size import refuse_too_large, weight_bytes
 from speakeasy_batch.training.options import TrainingOptions
@@ -25,7 +25,7 @@ class Arithmetic:
     def of(cls, config: Any, options: TrainingOptions) -> "Arithmetic":
         device = default_device()
         # Other families may read a layer's float weights, which int8 lets go.
-        int8 = options.method == "lora" and has_int8(device) and not beyond_fast_path(config)
+        int8 = options.method == "lora" and has_onednn(device) and not beyond_fast_path(config)
         return cls(device, int8, has_fast_bfloat16(device) and not int8)
 
 

@@ -37,8 +37,8 @@ def quantise_frozen_layers(model: Any) -> None:
             base: Any = adapted.get_base_layer()
             weight = base.weight.detach() if isinstance(base, torch.nn.Linear) else base.weight.detach().T
             learns = any(own.requires_grad for own in adapted.parameters())
-            transposed = Int8Linear(weight.T.contiguous(), None) if learns else None
-            base.forward = partial(_forward, Int8Linear(weight.contiguous(), base.bias), transposed)
+            transposed = Int8Linear.of(weight.T.contiguous(), None) if learns else None
+            base.forward = partial(_forward, Int8Linear.of(weight.contiguous(), base.bias), transposed)
             base.weight.data = weight.new_empty(0)
     # Its gradient is mostly small chances, which int8 would round away.
     output = model.get_output_embeddings()

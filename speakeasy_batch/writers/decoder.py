@@ -42,7 +42,7 @@ class DecoderWriter:
         if settings.vectors:
             vectors = file_vectors(settings.vectors, vocabulary.pieces)
         else:
-            vectors = model_vectors(transformer.embeddings, model.prompts.encode)
+            vectors = model_vectors(transformer.embeddings, model.prompts.encode, transformer.prepared)
         self._vector_of = vectors.of_word
         options = decoding_options(settings, keep_readings)
         self.decoder = decoder_for(transformer, vocabulary, vectors.tokens, options, settings.batch_size)

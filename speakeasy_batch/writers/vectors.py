@@ -10,24 +10,32 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from speakeasy_batch.errors import InputError
+from speakeasy_batch.models.linears import LazyWeights
 from speakeasy_batch.models.optional import require_gensim
+from speakeasy_batch.models.prepared import Prepared
 
 MAX_WORDS = 500_000  # these files list the commonest words first
 
 
 @dataclass(frozen=True)
 class Vectors:
-    tokens: Tensor  # [vocabulary, width]: length one, or zero for a token with no vector
+    tokens: LazyWeights  # [vocabulary, width]: length one, or zero for a token with no vector
     of_word: Callable[[str], Tensor]
 
 
-def model_vectors(embeddings: Tensor, encode: Callable[[str], list[int]]) -> Vectors:
+def model_vectors(embeddings: Tensor, encode: Callable[[str], list[int]], prepared: Prepared | None = None) -> Vectors:
     """The model's own embeddings, less their mean, which otherwise makes every token like every other."""
-    tokens = embeddings.to(torch.float32, copy=True)
-    mean = tokens.mean(0)
-    normalize(tokens.sub_(mean), dim=-1, out=tokens)
-    # From the embeddings again, so that `tokens` can be freed once the decoder has its own smaller copy.
-    return Vectors(tokens, lambda word: normalize(embeddings[encode(f" {word}")] - mean, dim=-1).mean(0))
+    prepared = prepared or Prepared()
+    mean = prepared.tensor("mean-embedding", lambda: embeddings.float().mean(0)).to(embeddings.device)
+
+    def read() -> tuple[Tensor, None]:
+        tokens = embeddings.to(torch.float32, copy=True)
+        return normalize(tokens.sub_(mean), dim=-1, out=tokens), None
+
+    def of_word(word: str) -> Tensor:
+        return normalize(embeddings[encode(f" {word}")] - mean, dim=-1).mean(0)
+
+    return Vectors(LazyWeights(prepared, "token-vectors", read), of_word)
 
 
 def file_vectors(path: str, pieces: Sequence[str]) -> Vectors:
@@ -38,7 +46,8 @@ def file_vectors(path: str, pieces: Sequence[str]) -> Vectors:
     def rows(words: Sequence[str]) -> Tensor:
         return known[[table.key_to_index.get(word, table.key_to_index.get(word.lower(), -1)) for word in words]]
 
-    return Vectors(rows([piece.strip() for piece in pieces]), lambda word: rows(word.split()).mean(0))
+    tokens = LazyWeights(Prepared(), "token-vectors", lambda: (rows([piece.strip() for piece in pieces]), None))
+    return Vectors(tokens, lambda word: rows(word.split()).mean(0))
 
 
 def read_vector_file(path: str, limit: int = MAX_WORDS) -> Any:

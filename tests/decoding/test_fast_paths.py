@@ -9,7 +9,6 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from speakeasy_batch.decoding import k2t, sampling
 from speakeasy_batch.decoding.cache import Batch, Prefix, bytes_a_token
-from speakeasy_batch.models.hardware import has_int8, has_vnni
 from speakeasy_batch.models.language_model import LanguageModel
 from speakeasy_batch.quality.selection import opening_of
 from speakeasy_batch.settings import Settings
@@ -18,6 +17,7 @@ from speakeasy_batch.words.matching import find_spans
 from speakeasy_batch.writers.decoder import DecoderWriter
 from speakeasy_batch.writers.vectors import model_vectors
 from speakeasy_batch.writers.writer import Draw
+from testbed.kernels import KERNELS, use_kernels
 
 CPU = torch.device("cpu")
 SETTINGS = Settings.preset("thesis", level_steering=1.0, max_tokens=16)
@@ -34,7 +34,6 @@ DRAWS = [
     ),
     Draw(Entry("quaint", "ADJ"), 2, insert=True, cue_pos=True),
 ]
-needs_int8 = pytest.mark.skipif(not has_int8(CPU), reason="needs a CPU with x86's int8")
 
 
 @pytest.fixture(scope="module")
@@ -56,27 +55,26 @@ def stepwise_log_probs(model, fixed_shapes=False):
 
 
 @pytest.mark.parametrize(
-    ("precision", "vnni", "fixed_shapes"),
+    ("precision", "kernels", "fixed_shapes"),
     [
-        *(pytest.param("int8", vnni, False, marks=needs_int8) for vnni in sorted({False, has_vnni()})),
-        ("bfloat16", False, False),
-        ("bfloat16", False, True),
-        ("float16", False, True),
+        *(("int8", kernels, False) for kernels in KERNELS),
+        ("bfloat16", KERNELS[0], False),
+        ("bfloat16", KERNELS[0], True),
+        ("float16", KERNELS[0], True),
     ],
 )
-def test_each_precision_stays_near_float32(exact, precision, vnni, fixed_shapes, monkeypatch):
-    for module in ("int8", "linears"):
-        monkeypatch.setattr(f"speakeasy_batch.models.{module}.has_vnni", lambda: vnni)
+def test_each_precision_stays_near_float32(exact, precision, kernels, fixed_shapes, monkeypatch):
+    use_kernels(kernels, monkeypatch)
     fast = stepwise_log_probs(LanguageModel.load(SETTINGS.model, precision, CPU), fixed_shapes)
     divergence = (fast.exp() * (fast - stepwise_log_probs(exact))).sum(-1).mean()
     assert 0 < divergence < 0.02
 
 
-@pytest.mark.parametrize("precision", [pytest.param("int8", marks=needs_int8), "bfloat16"])
+@pytest.mark.parametrize("precision", ["int8", "bfloat16"])
 def test_k2t_similarities_stay_near_the_cosines(exact, precision):
     vectors = model_vectors(exact.transformer.embeddings, exact.prompts.encode)
     words = torch.stack([vectors.of_word(word) for word in ("bridge", "serendipity")])
-    cosines = torch.stack([torch.cosine_similarity(word, vectors.tokens) for word in words]).clamp_min(0)
+    cosines = torch.stack([torch.cosine_similarity(word, vectors.tokens.read()[0]) for word in words]).clamp_min(0)
     torch.testing.assert_close(k2t.Similarity(vectors.tokens, precision, CPU)(words), cosines, atol=0.01, rtol=0)
 
 
@@ -108,7 +106,9 @@ def test_a_full_cache_delays_rows_and_changes_no_sentence(exact, slots, monkeypa
 def test_a_doomed_draft_stops_where_its_text_shows_it_and_the_rest_are_untouched(exact, fixed_shapes):
     writer = DecoderWriter(exact, Settings.preset("thesis", guarantee=False, max_tokens=18))
     writer.decoder.fixed_shapes = fixed_shapes
-    draw = Draw(Entry("decide", "VERB"), 24)  # "Decide" has two tokens, so it is due by the 7th, and the end by the 13th
+    draw = Draw(
+        Entry("decide", "VERB"), 24
+    )  # "Decide" has two tokens, so it is due by the 7th, and the end by the 13th
     [whole], [drafts] = writer.decode([draw]), writer.decode([replace(draw, impatient=True, brief=True)])
     reasons = set()
     for full, draft in zip(whole, drafts, strict=True):

@@ -8,10 +8,10 @@ from transformers import AutoModelForCausalLM
 from speakeasy_batch.decoding.cache import Batch, Prefix
 from speakeasy_batch.models.checkpoint import Checkpoint
 from speakeasy_batch.models.families import FAST_FAMILIES
-from speakeasy_batch.models.hardware import has_int8, has_vnni
-from speakeasy_batch.models.int8 import Int8Linear, NormedInt8Linear
+from speakeasy_batch.models.int8 import Int8Linear
 from speakeasy_batch.models.language_model import FAMILIES
 from speakeasy_batch.models.likelihood import read
+from testbed.kernels import KERNELS, use_kernels
 from testbed.tiny_models import tiny_gpt2, tiny_llama, tiny_qwen2, tiny_qwen3, tiny_smollm3
 
 CPU = torch.device("cpu")
@@ -77,24 +77,26 @@ def test_reading_matches_and_does_not_depend_on_the_batch(pair):
         torch.testing.assert_close(alone.states, reading.states, atol=2e-3, rtol=2e-3)
 
 
-@pytest.mark.skipif(not has_int8(CPU), reason="needs a CPU with x86's int8")
-@pytest.mark.parametrize("vnni", sorted({False, has_vnni()}))
-def test_int8_survives_a_huge_channel_and_keeps_rows_apart(vnni, monkeypatch):
-    monkeypatch.setattr("speakeasy_batch.models.int8.has_vnni", lambda: vnni)
+@pytest.mark.parametrize("kernels", KERNELS)
+def test_int8_survives_a_huge_channel_and_keeps_rows_apart(kernels, monkeypatch):
+    use_kernels(kernels, monkeypatch)
     torch.manual_seed(0)
-    weight, bias, x = torch.randn(96, 256), torch.randn(96), torch.randn(9, 256)
+    weight, bias, x = torch.randn(600, 256), torch.randn(600), torch.randn(40, 256)
     x[:, 3] = 60
     weight[:, 3] = 0  # so the error is not hidden behind that channel's own product
-    x[4] *= 1000
-    layer, exact = Int8Linear(weight.clone(), bias), x @ weight.T + bias
-    assert ((layer(x) - exact).norm(dim=1) / exact.norm(dim=1)).max() < 0.1  # about 0.27 with no rotation
-    torch.testing.assert_close(layer(x[:2]), layer(x)[:2])
+    x[1] *= 1000
+    layer, exact = Int8Linear.of(weight.clone(), bias), x @ weight.T + bias
+    for rows in (2, 40):  # few rows may take another kernel
+        errors = (layer(x[:rows]) - exact[:rows]).norm(dim=1) / exact[:rows].norm(dim=1)
+        assert errors.max() < 0.1  # about 0.27 with no rotation
+    torch.testing.assert_close(layer(x[:20]), layer(x)[:20], rtol=1e-4, atol=1e-2)
 
 
-@pytest.mark.skipif(not has_vnni(), reason="needs a CPU with VNNI")
+@pytest.mark.parametrize("kernels", KERNELS)
 @pytest.mark.parametrize("inputs", [768, 1280, 2048, 4096])
-def test_a_normed_row_that_is_all_in_one_channel_is_not_cut_off(inputs):
+def test_a_normed_row_that_is_all_in_one_channel_is_not_cut_off(inputs, kernels, monkeypatch):
+    use_kernels(kernels, monkeypatch)
     torch.manual_seed(0)
-    weight, x = torch.randn(96, inputs), torch.eye(inputs)[[0, 77]] * inputs**0.5
+    weight, x = torch.randn(96, inputs), torch.eye(inputs)[[0, 77, 78, 200, 500]] * inputs**0.5
     exact = x @ weight.T
-    assert (NormedInt8Linear(weight.clone(), None, gelu=False)(x) - exact).norm() < 0.02 * exact.norm()
+    assert (Int8Linear.of(weight.clone(), None, normed=True)(x) - exact).norm() < 0.03 * exact.norm()

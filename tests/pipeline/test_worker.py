@@ -167,7 +167,7 @@ def test_steering_penalises_hard_words_and_not_names():
 def test_vector_files(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
     vectors = file_vectors(str(tmp_path / name), [" Cat", "dog", " emu"])
-    torch.testing.assert_close(vectors.tokens, torch.tensor([[0.6, 0.8], [0, 1], [0, 0]]))
+    torch.testing.assert_close(vectors.tokens.read()[0], torch.tensor([[0.6, 0.8], [0, 1], [0, 0]]))
     assert vectors.of_word("cat dog").tolist() == pytest.approx([0.3, 0.9])
 
 

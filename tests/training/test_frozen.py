@@ -3,12 +3,12 @@ import torch
 from peft import LoraConfig, get_peft_model
 from transformers import AutoModelForCausalLM
 
-from speakeasy_batch.models.hardware import has_int8
+from speakeasy_batch.models.hardware import has_onednn
 from speakeasy_batch.training.frozen import freeze_lower_layers, quantise_frozen_layers
 from testbed.tiny_models import tiny_gpt2, tiny_llama
 
 
-@pytest.mark.skipif(not has_int8(torch.device("cpu")), reason="needs a CPU with x86's int8")
+@pytest.mark.skipif(not has_onednn(torch.device("cpu")), reason="needs a CPU with x86's int8")
 @pytest.mark.parametrize("make", [tiny_gpt2, tiny_llama])
 def test_the_loss_and_its_gradients_are_near_autograds(make, tmp_path):
     torch.manual_seed(0)
