@@ -49,8 +49,7 @@ def new_memory(model: Transformer, slots: int) -> Tensor:
 class Batch:
     """Rows that advance together. A row is a path of slots, and its next logits are `logits[source[row]]`.
 
-    A prompt is run once for all its rows, and rows that have written the same words are run as one. With
-    `fixed_shapes` they are not: a step then only overwrites tensors, so that a GPU can record and replay it.
+    A prompt is run once for all its rows, and rows that have written the same words are run as one.
     """
 
     def __init__(
@@ -60,14 +59,13 @@ class Batch:
         prompts: Sequence[Sequence[int]],
         owners: Sequence[int],
         steps: int,
-        fixed_shapes: bool = False,
         memory: Tensor | None = None,
     ) -> None:
         """Row i goes on from `prompts[owners[i]]`, which follows the prefix.
 
         `memory`, from `new_memory`, may be too small for every row to run to its end: see `make_room`.
         """
-        self._model, self._prefix, self._fixed_shapes = model, prefix, fixed_shapes
+        self._model, self._prefix = model, prefix
         on_device = partial(torch.tensor, device=model.device)
         tokens = on_device([token for prompt in prompts for token in prompt])
         if memory is None or memory.shape[2] <= len(tokens) + steps:
@@ -84,8 +82,7 @@ class Batch:
 
         self.logits, self.source = model.logits(hidden[ends - 1]), on_device(owners)
         self._paths, self._positions = pad(paths[self.source], (0, steps)), prefix.length + lengths[self.source]
-        self._column, self._free_slot = on_device([longest]), on_device(1 + len(tokens))
-        self.keep(torch.arange(len(owners), device=model.device))
+        self._column, self._free_slot = longest, 1 + len(tokens)
 
     def new_states(self, *sizes: int) -> Tensor:
         """Room for what `step` returns."""
@@ -94,8 +91,6 @@ class Batch:
     def keep(self, rows: Tensor) -> None:
         """Drop the other rows."""
         self._paths, self._positions, self.source = self._paths[rows], self._positions[rows], self.source[rows]
-        if self._fixed_shapes:
-            self.logits, self.source = self.logits[self.source], torch.arange(len(rows), device=rows.device)
 
     def make_room(self) -> bool:
         """Whether another step fits, if need be in the slots of the rows that were dropped. One row always does."""
@@ -107,39 +102,33 @@ class Batch:
             for memory in self._memory.flatten(0, 1):
                 memory[: len(used)] = memory[used]
             self._paths = places[:, 1:]
-            self._free_slot.fill_(len(used))
+            self._free_slot = len(used)
         return True
 
     def step(self, tokens: Tensor) -> Tensor:
         """Add a token to each row. Returns the model's state at it, which `source` indexes too."""
-        if self._fixed_shapes:
-            slots = self._free_slot + self.source
-            self._paths.index_copy_(1, self._column, slots[:, None])
-            hidden, state = self._advance(tokens, self._positions, slots, self._paths)
-            self.logits.copy_(self._model.logits(hidden))
-        else:
-            distinct, self.source = (self.source * self.logits.shape[1] + tokens).unique(return_inverse=True)
-            rows = torch.empty_like(distinct).scatter_(0, self.source, torch.arange(len(tokens), device=tokens.device))
-            first, column = int(self._free_slot), int(self._column)
-            self._paths[:, column] = first + self.source
-            paths = self._paths[rows, : column + 1]
-            hidden, state = self._advance(tokens[rows], self._positions[rows], slice(first, first + len(rows)), paths)
-            del self.logits  # so that the next ones can have their memory
-            self.logits = self._model.logits(hidden)
+        distinct, self.source = (self.source * self.logits.shape[1] + tokens).unique(return_inverse=True)
+        rows = torch.empty_like(distinct).scatter_(0, self.source, torch.arange(len(tokens), device=tokens.device))
+        first, column = self._free_slot, self._column
+        self._paths[:, column] = first + self.source
+        paths = self._paths[rows, : column + 1]
+        hidden, state = self._advance(tokens[rows], self._positions[rows], slice(first, first + len(rows)), paths)
+        del self.logits  # so that the next ones can have their memory
+        self.logits = self._model.logits(hidden)
         self._free_slot += len(hidden)
         self._column += 1
         self._positions += 1
         return state
 
-    def _advance(self, tokens: Tensor, places: Tensor, slots: Tensor | slice, paths: Tensor) -> tuple[Tensor, Tensor]:
+    def _advance(self, tokens: Tensor, places: Tensor, slots: slice, paths: Tensor) -> tuple[Tensor, Tensor]:
         """Run tokens that are stored in `slots`, and see the prefix and their `paths`."""
-        lookup = _Gathered(paths) if self._fixed_shapes or self._model.dtype != torch.float32 else None
+        lookup = _Gathered(paths) if self._model.dtype != torch.float32 else None
         attend = partial(self._attend, slots, lookup or _InPlace(paths, self._model, self._memory.shape[2]))
         hidden, state = self._model.forward(tokens[:, None], places[:, None], attend)
         return hidden[:, 0], state[:, 0]
 
     def _attend(
-        self, slots: Tensor | slice, lookup: "_Gathered | _InPlace", layer: int, q: Tensor, k: Tensor, v: Tensor
+        self, slots: slice, lookup: "_Gathered | _InPlace", layer: int, q: Tensor, k: Tensor, v: Tensor
     ) -> Tensor:
         (keys, values), (shared_keys, shared_values) = self._memory[layer], self._prefix.memory[layer]
         keys[slots], values[slots] = k[:, :, 0], v[:, :, 0]

@@ -13,6 +13,7 @@ from speakeasy_batch.decoding import k2t
 from speakeasy_batch.decoding.cache import Batch, Prefix, bytes_a_token, new_memory
 from speakeasy_batch.decoding.requests import Decoded, Decoding, Request
 from speakeasy_batch.decoding.steering import Steering
+from speakeasy_batch.decoding.tiles import TileStore, slots_a_row
 from speakeasy_batch.decoding.vocabulary import Vocabulary
 from speakeasy_batch.decoding.writing import Rows, Writing
 from speakeasy_batch.models.linears import LazyWeights
@@ -84,14 +85,23 @@ class Decoder(Loop):
         super().__init__(vocabulary, k2t.Similarity(token_vectors, model.precision, model.device), options, batch_size)
         self.model, self.fixed_shapes = model, model.device.type == "cuda"
         self._prefixes: dict[Tokens, Prefix] = {}
+        self.store = TileStore(model)
 
-    def rows_that_fit(self, prompt_tokens: float) -> int:
+    def decode(self, requests: Sequence[Request]) -> list[list[Decoded]]:
+        try:
+            return super().decode(requests)
+        except torch.OutOfMemoryError:
+            self.store.release()  # or smaller batches would save little
+            raise
+
+    def rows_that_fit(self, prefix_tokens: int, prompt_tokens: float) -> int:
         """`prompt_tokens` is a row's share of its prompt."""
         token_bytes, steps = bytes_a_token(self.model), self.options.max_tokens
         if self.model.device.type != "cuda":
             row_bytes = (prompt_tokens + USUAL_SHARE_OF_SLOTS * steps) * token_bytes
             return max(1, min(MOST_CPU_ROWS, int(CPU_CACHE_BYTES / row_bytes)))
-        return gpu_rows(self.model.device, (prompt_tokens + steps) * token_bytes, self.vocabulary)
+        row_bytes = slots_a_row(prefix_tokens, prompt_tokens, steps) * token_bytes
+        return gpu_rows(self.model.device, row_bytes, self.vocabulary, self.store.held_bytes)
 
     @cached_property
     def _cpu_memory(self) -> Tensor:
@@ -101,18 +111,21 @@ class Decoder(Loop):
     def _groups(self, shared: Tokens, requests: Sequence[Request], rows: list[Row]) -> list[tuple[list[Row], int]]:
         if shared not in self._prefixes:
             self._prefixes = {shared: Prefix.read(self.model, shared)}
-        return [(rows, self.rows_that_fit(sum(len(request.prompt) - len(shared) for request in requests) / len(rows)))]
+        prompt_tokens = sum(len(request.prompt) - len(shared) for request in requests)
+        return [(rows, self.rows_that_fit(len(shared), prompt_tokens / len(rows)))]
 
     def _start(self, shared: Tokens, prompts: list[Sequence[int]], owners: list[int]) -> Rows:
-        prefix, memory = self._prefixes[shared], None if self.fixed_shapes else self._cpu_memory
-        return Batch(self.model, prefix, prompts, owners, self.options.max_tokens, self.fixed_shapes, memory)
+        prefix, steps = self._prefixes[shared], self.options.max_tokens
+        if self.fixed_shapes:
+            return self.store.start(prefix, prompts, owners, steps)
+        return Batch(self.model, prefix, prompts, owners, steps, self._cpu_memory)
 
 
-def gpu_rows(device: torch.device, row_bytes: float, vocabulary: Vocabulary) -> int:
-    """How many rows fit in half of what is free, each with a cache of `row_bytes`."""
+def gpu_rows(device: torch.device, row_bytes: float, vocabulary: Vocabulary, held_bytes: int = 0) -> int:
+    """How many rows fit in half of what is free or held for them, each with a cache of `row_bytes`."""
     free = torch.cuda.mem_get_info(device)[0] + torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
     sampling_bytes = 96 * len(vocabulary.pieces)
-    return max(1, min(MOST_GPU_ROWS, int(free / 2 / (row_bytes + sampling_bytes))))
+    return max(1, min(MOST_GPU_ROWS, int((free + held_bytes) / 2 / (row_bytes + sampling_bytes))))
 
 
 def shared_start(prompts: list[Sequence[int]]) -> Tokens:

@@ -7,6 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
+from speakeasy_batch.decoding.keywords import NO_TOKEN
+
 DRAWS = 12  # uniform numbers that one choice may use
 EXCLUDED = -1e4  # a score with no chance; finite, so that entropies need no care
 _BLOCK = 64
@@ -21,7 +23,10 @@ class Sampling:
 
 
 def sample(scores: Tensor, uniforms: Tensor, options: Sampling) -> Tensor:
-    """A token for each row of scores, [rows, vocabulary]. All chance comes from `uniforms`, [rows, DRAWS]."""
+    """A token for each row of scores, [rows, vocabulary]. All chance comes from `uniforms`, [rows, DRAWS].
+
+    A row with a score that is NaN or has overflowed gets NO_TOKEN.
+    """
     if options.temperature != 1:
         scores = scores / options.temperature
     tokens = None
@@ -36,7 +41,9 @@ def sample(scores: Tensor, uniforms: Tensor, options: Sampling) -> Tensor:
         chosen = _draw_by_sorting(probabilities, atypicality(scores, probabilities), uniforms[:, 0], options.typical_p)
     else:
         chosen = _draw_by_rejection(probabilities, scores, uniforms, options.typical_p)
-    return chosen if tokens is None else tokens.gather(1, chosen[:, None])[:, 0]
+    if tokens is None:
+        return chosen
+    return tokens.gather(1, chosen.clamp_min(0)[:, None])[:, 0].where(chosen != NO_TOKEN, NO_TOKEN)
 
 
 def atypicality(scores: Tensor, probabilities: Tensor) -> Tensor:
@@ -60,7 +67,7 @@ def _draw_by_rejection(probabilities: Tensor, scores: Tensor, uniforms: Tensor, 
 
     Draw from all tokens, and accept one when those more typical than it fall short of `mass`.
     """
-    proposals = _draw(probabilities, uniforms[:, :-1])
+    proposals = _draw(probabilities, uniforms[:, :-1]).clamp_min_(0)  # a NaN is never accepted
     chosen = []
     for row, (tokens, their_scores) in enumerate(
         zip(proposals.tolist(), scores.gather(1, proposals).tolist(), strict=True)
@@ -91,9 +98,9 @@ def _draw(weights: Tensor, uniforms: Tensor) -> Tensor:
     blocks = weights[:, :whole].unflatten(1, (whole // _BLOCK, _BLOCK)).sum(2)
     ends = pad(torch.cat([blocks, weights[:, whole:].sum(1, keepdim=True)], 1).cumsum(1), (1, 0))
     targets = (1 - uniforms.reshape(rows, -1)) * ends[:, -1:]  # above zero, so never a masked token
-    block = torch.searchsorted(ends, targets) - 1
+    block = (torch.searchsorted(ends, targets) - 1).clamp_(0, ends.shape[1] - 2)  # a NaN may sort anywhere
     start, end = ends.gather(1, block), ends.gather(1, block + 1)
     tokens = block[..., None] * _BLOCK + torch.arange(_BLOCK, device=weights.device)
     within = (weights.gather(1, tokens.flatten(1).clamp_max(size - 1)).view_as(tokens) * (tokens < size)).cumsum(2)
     place = torch.searchsorted(within, ((targets - start) / (end - start))[..., None] * within[..., -1:])
-    return (block * _BLOCK + place[..., 0]).view(uniforms.shape)
+    return (block * _BLOCK + place[..., 0]).where(targets > 0, NO_TOKEN).view(uniforms.shape)

@@ -7,17 +7,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from speakeasy_batch.activity import did
 from speakeasy_batch.decoding.keywords import NO_TOKEN
-from speakeasy_batch.decoding.replay import repeat
 from speakeasy_batch.decoding.requests import Decoded, Decoding, Request
 from speakeasy_batch.decoding.sampling import DRAWS, sample
 from speakeasy_batch.decoding.steering import Steering
+from speakeasy_batch.decoding.transfers import fetch, send
 from speakeasy_batch.decoding.vocabulary import Vocabulary
+from speakeasy_batch.errors import InputError
 from speakeasy_batch.models.likelihood import Reading
 
 CPU_SAMPLING_ROWS = 16  # their scores stay in the processor's cache
-GPU_STEPS_UNSEEN = 4  # between two looks at which rows have ended
 
 
 class Rows(Protocol):
@@ -57,13 +56,19 @@ class Writing:
         self._homes = torch.arange(len(rows), device=self._device)
         self._step, self._lengths = self._homes.new_zeros(1), torch.zeros_like(self._homes)
         self._ended, self._forced, self._abandoned = torch.zeros(3, len(rows), dtype=torch.bool, device=self._device)
+        self._has_overflowed = self._ended.new_zeros(())
         self._log_probs = torch.zeros(len(rows), steps, device=self._device)
         self._states = batch.new_states(len(rows), steps if options.keep_readings else 0)
 
     def run(self, fixed_shapes: bool) -> list[Decoded | None]:
         """None stands for a row that had to give up its place, and must start again."""
         self._fixed_shapes = fixed_shapes
-        (self._run_replayed if fixed_shapes else self._run_shrinking)()
+        (self._run_overlapped if fixed_shapes else self._run_shrinking)()
+        if self._has_overflowed:
+            raise InputError(
+                "The model gave a score that is not a number. It may have overflowed, as some do in float16. "
+                "Give another --precision, such as bfloat16 or float32."
+            )
         columns = (self._tokens, self._lengths, self._ended, self._forced, self._abandoned, self._log_probs)
         drafts: list[Decoded | None] = []
         for tokens, length, ended, forced, abandoned, log_probs, states in zip(
@@ -88,27 +93,25 @@ class Writing:
             while not self._batch.make_room():
                 self._keep(torch.arange(len(self._homes) * 3 // 4))
             self._advance()
-            self._find_phrases()
+            if any(self._phrase_tests):
+                self._find_phrases(self._standing(taken).cpu())
 
-    def _run_replayed(self) -> None:
-        """A GPU repeats one recorded step, with no word from the host, until half of its rows have ended."""
-
-        def step() -> None:
-            self._choose(len(self._homes))
-            self._advance()
-
-        steps = repeat(step, self._device)
+    def _run_overlapped(self) -> None:
+        """The host looks at the new tokens while the GPU runs the model on them, so the GPU always has work queued."""
         for taken in range(1, self._options.max_tokens + 1):
-            next(steps)
-            did(len(self._homes) * (self._device.type == "cuda"), "tokens")  # a replay runs none of the model's Python
-            self._find_phrases()
-            if taken % GPU_STEPS_UNSEEN == 0:
-                going = self._going()
-                if not len(going):
-                    return
-                if 2 * len(going) <= len(self._homes):
-                    self._keep(going)
-                    steps = repeat(step, self._device)
+            self._choose(len(self._homes))
+            if taken == self._options.max_tokens:
+                return
+            arrived = fetch(self._standing(taken))
+            self._advance()
+            standing = arrived()
+            going = (standing[:, 0] == 0).nonzero()[:, 0]
+            if not len(going):
+                return
+            if any(self._phrase_tests):
+                self._find_phrases(standing)
+            if 2 * len(going) <= len(self._homes):
+                self._keep(going.to(self._device))
 
     def _choose(self, rows_together: int) -> None:
         at, batch, going = (self._homes, self._step), self._batch, ~self._ended[self._homes]
@@ -123,13 +126,15 @@ class Writing:
                 forced[rows] |= held
             tokens[rows] = drawn.where(tokens[rows] == NO_TOKEN, tokens[rows])
             if self._options.keep_readings:
-                log_probs[rows] = logits.log_softmax(-1).gather(1, tokens[rows, None])[:, 0]
+                log_probs[rows] = logits.log_softmax(-1).gather(1, tokens[rows, None].clamp_min(0))[:, 0]
+        self._has_overflowed |= ((tokens == NO_TOKEN) & going).any()
+        tokens.clamp_min_(0)
         self._tokens[at], self._log_probs[at] = tokens, log_probs
         self._forced[self._homes] |= forced & going
         self._lengths[self._homes] += going
         ends, is_doomed = self._vocabulary.ends[tokens], self._steering.observe(tokens, self._step)
         self._abandoned[self._homes] |= is_doomed & going & ~ends
-        self._ended[self._homes] |= ends | is_doomed
+        self._ended[self._homes] |= ends | is_doomed | self._has_overflowed
 
     def _drawn_again(self, drawn: Tensor, held: Tensor, logits: Tensor, uniforms: Tensor, first_row: int) -> Tensor:
         """Masking only after the draw leaves every other draft as it was, and tells which ones needed the mask."""
@@ -154,13 +159,17 @@ class Writing:
         self._batch.keep(rows)
         self._steering.keep(rows)
 
-    def _find_phrases(self) -> None:
-        """Only its text tells whether a sentence has "make up one's mind". A batch of plain words skips this."""
-        if any(self._phrase_tests):
-            seen, written = self._steering.progress.seen, self._tokens[:, : int(self._step)].tolist()
-            text = self._vocabulary.text
-            counts = [
-                count if (test := self._phrase_tests[home]) is None else max(count, 1) * test(text(written[home]))
-                for home, count in zip(self._homes.tolist(), seen.tolist(), strict=True)
-            ]
-            seen.copy_(torch.tensor(counts))
+    def _standing(self, taken: int) -> Tensor:
+        """A line for each row: whether it has ended, its home, how long its word has been out, and its tokens."""
+        homes = self._homes
+        return torch.column_stack(
+            [self._ended[homes].long(), homes, self._steering.progress.seen, self._tokens[homes, :taken]]
+        )
+
+    def _find_phrases(self, standing: Tensor) -> None:
+        """Only its text tells whether a sentence has "make up one's mind". `standing` is on the host."""
+        counts, written = standing[:, 2].tolist(), standing[:, 3:].numpy()
+        for row, (has_ended, home) in enumerate(standing[:, :2].tolist()):
+            if not has_ended and (test := self._phrase_tests[home]):
+                counts[row] = max(counts[row], 1) * test(self._vocabulary.text(written[row].tolist()))
+        send(counts, self._steering.progress.seen)

@@ -1,14 +1,16 @@
 """Each quick way to decode against the plain one, with the real GPT-2 adapter."""
 
+import re
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 
 import pytest
 import torch
-from torch.utils._python_dispatch import TorchDispatchMode
 
-from speakeasy_batch.decoding import k2t, sampling
+from speakeasy_batch.decoding import k2t
 from speakeasy_batch.decoding.cache import Batch, Prefix, bytes_a_token
+from speakeasy_batch.decoding.tiles import TileStore
 from speakeasy_batch.models.language_model import LanguageModel
 from speakeasy_batch.quality.selection import opening_of
 from speakeasy_batch.settings import Settings
@@ -36,6 +38,12 @@ DRAWS = [
 ]
 
 
+@pytest.fixture(autouse=True)
+def small_tiles(monkeypatch):
+    """So that these few rows fill several, and a CPU runs few empty lanes."""
+    monkeypatch.setattr("speakeasy_batch.decoding.tiles.TILE_ROWS", 4)
+
+
 @pytest.fixture(scope="module")
 def exact():
     return LanguageModel.load(SETTINGS.model, "float32", CPU)
@@ -46,7 +54,8 @@ def stepwise_log_probs(model, fixed_shapes=False):
     prompts = [model.prompts.prompt(Entry(word)) for word in SENTENCES]
     written = torch.tensor([model.prompts.completion(sentence)[:10] for sentence in SENTENCES.values()])
     prefix = Prefix.read(model.transformer, prompts[0][:1])
-    batch = Batch(model.transformer, prefix, [prompt[1:] for prompt in prompts], range(4), 10, fixed_shapes)
+    start = TileStore(model.transformer).start if fixed_shapes else partial(Batch, model.transformer)
+    batch = start(prefix, [prompt[1:] for prompt in prompts], range(4), 10)
     rows = []
     for tokens in written.T:
         rows.append(batch.logits[batch.source].float().log_softmax(-1))
@@ -80,11 +89,13 @@ def test_k2t_similarities_stay_near_the_cosines(exact, precision):
 
 def test_the_gpus_loop_writes_what_the_cpus_does(exact):
     writer = DecoderWriter(exact, SETTINGS, keep_readings=True)
-    draws = [*DRAWS, Draw(Entry("make up one's mind"), 2, push=8.0)]
+    draws = [*DRAWS, Draw(Entry("make up one's mind"), 2, push=8.0), Draw(Entry("n't"), 4, impatient=True)]
     shrinking = [draft for drafts in writer.decode(draws) for draft in drafts]
     writer.decoder.fixed_shapes = True
     fixed = [draft for drafts in writer.decode(draws) for draft in drafts]
     assert len({len(draft.tokens) for draft in fixed}) > 2  # so rows did end at different steps
+    # No route spells these, so only the test of their text kept the guarantee from adding the word again.
+    assert any(re.search(r"\wn't", draft.text) and not draft.forced for draft in fixed[-4:])
     assert [replace(draft, reading=None) for draft in fixed] == [replace(draft, reading=None) for draft in shrinking]
     for one, other in zip(fixed, shrinking, strict=True):
         if one.ended:
@@ -149,50 +160,3 @@ def test_the_guarantee_changes_only_the_drafts_that_it_marks(exact):
             assert new.forced == (not find_spans(old.text, draw.entry, inflect=False))
             assert new.forced or new == old
     assert 0 < sum(draft.forced for drafts in with_it for draft in drafts) < 20
-
-
-class Recording(TorchDispatchMode):
-    """Stands in for a CUDA graph: notes each kernel with its tensors, and runs just those again."""
-
-    def __init__(self):
-        super().__init__()
-        self.calls = []
-
-    def __torch_dispatch__(self, kernel, types, args=(), kwargs=None):
-        result = kernel(*args, **(kwargs or {}))
-        waits = {torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape} & set(kernel.tags)
-        if kernel is torch.ops.aten.index.Tensor:  # its shape depends on the data only for a mask
-            waits = any(index is not None and index.dtype == torch.bool for index in args[1])
-        assert not waits, f"{kernel} makes the host wait for a GPU"
-        assert kernel is not torch.ops.aten.lift_fresh.default, "a copy from the host cannot be recorded"
-        self.calls.append((kernel, args, kwargs or {}, result))
-        return result
-
-    def replay(self):
-        for kernel, args, kwargs, result in self.calls:
-            again = kernel(*args, **kwargs)
-            for old, new in zip(*(r if isinstance(r, tuple | list) else [r] for r in (result, again)), strict=True):
-                if old.data_ptr() != new.data_ptr():
-                    old.copy_(new)
-
-
-def test_a_step_can_be_recorded_once_and_replayed(exact, monkeypatch):
-    def record_and_replay(step, device):
-        with Recording() as recording:
-            step()
-        while True:
-            yield
-            recording.replay()
-
-    def as_on_a_gpu(probabilities, scores, uniforms, mass):
-        return sampling._draw_by_sorting(
-            probabilities, sampling.atypicality(scores, probabilities), uniforms[:, 0], mass
-        )
-
-    monkeypatch.setattr(sampling, "_draw_by_rejection", as_on_a_gpu)
-    writer = DecoderWriter(exact, SETTINGS)
-    writer.decoder.fixed_shapes = True
-    plain = writer.decode(DRAWS)
-    monkeypatch.setattr("speakeasy_batch.decoding.writing.repeat", record_and_replay)
-    assert writer.decode(DRAWS) == plain
-    assert min(len(draft.tokens) for drafts in plain for draft in drafts) > 2

@@ -106,3 +106,13 @@ def test_a_draw_is_the_inverse_of_the_running_sum(size):
     assert (drawn % 2 == 1).all()
     wanted = (scores.double().softmax(-1).cumsum(-1) < 1 - uniforms[:, :1]).sum(-1)
     assert torch.equal(drawn[2:], wanted[2:])
+
+
+@pytest.mark.parametrize("fault", [torch.nan, torch.inf])
+@pytest.mark.parametrize("options", [Sampling(), Sampling(typical_p=0.5), Sampling(top_k=9, top_p=0.75)], ids=str)
+def test_a_row_with_no_proper_score_gets_no_token_and_spoils_no_other(options, fault):
+    torch.manual_seed(0)
+    scores, uniforms = torch.randn(3, 200), torch.rand(3, DRAWS)
+    first, _, last = sample(scores, uniforms, options).tolist()
+    scores[1, 77] = fault
+    assert sample(scores, uniforms, options).tolist() == [first, NO_TOKEN, last]
