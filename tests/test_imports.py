@@ -66,7 +66,7 @@ def test_imports_run_down_and_never_up():
 def test_the_pool_alone_knows_ray_and_knows_nothing_of_words_or_banks():
     assert {part for part, _, other, _ in uses() if other == "ray"} == {"cluster"}
     of_pool = {other for part, _, other, is_ours in uses() if part == "cluster" and is_ours}
-    assert of_pool == {"errors", "progress", "storage"}
+    assert of_pool == {"activity", "errors", "progress", "storage"}
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from typing import Any, TextIO
 
 import typer
 
+from speakeasy_batch.cluster.machine import sleeping_threads
 from speakeasy_batch.errors import InputError, SpeakeasyError, require_text
 from speakeasy_batch.progress import as_text, say
 
@@ -86,7 +87,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         for place, argument in enumerate(sys.argv[1:] if arguments is None else arguments, 1):
             require_text(argument, f"Argument {place}")
-        build_app()(args=arguments, prog_name="speakeasy")
+        with sleeping_threads():  # before the commands import numpy
+            build_app()(args=arguments, prog_name="speakeasy")
     except (SpeakeasyError, OSError) as error:
         say(f"Error: {error}")
         sys.exit(2 if isinstance(error, InputError) else 1)

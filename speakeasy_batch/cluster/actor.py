@@ -5,21 +5,30 @@ from typing import Any
 
 import ray
 
+from speakeasy_batch.activity import doing, end_shard
+from speakeasy_batch.cluster.bulletins import Poster
+from speakeasy_batch.cluster.machine import sleeping_threads
 from speakeasy_batch.cluster.shipping import Shipment, unpack
 from speakeasy_batch.cluster.stage import Loader, Question, Turns
 
+Turn = tuple[list[Any] | Question, float]  # and the seconds that a finished shard took
+
 
 class WorkerActor:
-    def load(self, loader: Loader, shipment: Shipment, threads: int) -> str:
+    def load(self, loader: Loader, shipment: Shipment, threads: int, key: str) -> str:
         """Load the models, and return the node's id. A constructor's exception would lose its type."""
         # Ray hides every GPU but the assigned one. From an actor that asked for none it hides nothing.
         device = "cuda:0" if ray.get_gpu_ids() else "cpu"
-        self._turns = Turns(loader.load(unpack(shipment), device, threads))
+        self._poster = Poster(key)
+        with sleeping_threads(), doing("starting"):
+            self._turns = Turns(loader.load(unpack(shipment), device, threads))
         return str(ray.get_runtime_context().get_node_id())
 
-    def run(self, shard: list[Any], tuning: Mapping[str, Any]) -> list[Any] | Question:
+    def run(self, shard: list[Any], tuning: Mapping[str, Any]) -> Turn:
         """The tuning comes with every shard, so an actor that replaces another needs no catching up."""
-        return self._turns.run(shard, tuning)
+        end_shard()  # one that failed is still open
+        self._poster.shard_number += 1
+        return self._turns.run(shard, tuning), self._turns.seconds
 
-    def resume(self, answer: Any) -> list[Any] | Question:
-        return self._turns.resume(answer)
+    def resume(self, answer: Any) -> Turn:
+        return self._turns.resume(answer), self._turns.seconds

@@ -49,6 +49,10 @@ class Backlog:
     def __len__(self) -> int:
         return len(self._waiting)
 
+    @property
+    def waiting(self) -> list[Piece]:
+        return list(self._waiting)
+
     def take(self) -> Piece:
         while len(self._waiting[0].tasks) > self._largest_piece:
             self._split(self._waiting.popleft())

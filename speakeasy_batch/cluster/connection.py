@@ -8,19 +8,16 @@ import site
 import socket
 import tempfile
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 from urllib.parse import urlsplit
 
 import ray
-from ray._common.utils import get_system_memory
-from ray._private import ray_constants
-from ray._private import worker as ray_worker
-from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]  # Ray's stub omits it
 
+from speakeasy_batch.cluster import internals
+from speakeasy_batch.cluster.machine import MAX_THREADS, environment, most_threads, unless_set, usable_cores
 from speakeasy_batch.cluster.sizing import Node
 from speakeasy_batch.errors import InputError, SpeakeasyError
 from speakeasy_batch.storage import redact
@@ -41,22 +38,31 @@ def connect(address: str | None) -> Iterator[bool]:
         return
     embedded = address == "local" or not (address or in_submitted_job())
     on_termination = signal.getsignal(signal.SIGTERM)
-    # Whatever log_to_driver says, Ray prints a paragraph on standard output when a worker dies.
-    with _overridden(ray_worker, _worker_logs_enabled=False), _embedded() if embedded else _joined(address or "auto"):
+    with internals.no_worker_logs(), _embedded() if embedded else _joined(address or "auto"):
         if callable(on_termination) and threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, on_termination)  # Ray has put in its own, which dumps the stack
         yield embedded
 
 
-def live_nodes(*, embedded: bool = False) -> list[Node]:
+def has_no_autoscaler() -> bool:
+    """False where the driver cannot tell, as when it is not on the head."""
+    try:
+        return internals.only_monitors(ray.get_runtime_context().gcs_address)
+    except Exception:  # Ray Client's context has no address
+        return False
+
+
+def live_nodes(*, embedded: bool = False, is_fixed: bool = False) -> list[Node]:
     return [
         Node(
             id=node["NodeID"],
             cpus=int(node["Resources"].get("CPU", 0)),
             gpus=int(node["Resources"].get("GPU", 0)),
             memory=int(node["Resources"].get("memory", 0)),
-            installed_memory=get_system_memory() if embedded else 0,
-            autoscaled="ray.io/node-group" in node["Labels"],
+            installed_memory=internals.installed_memory() if embedded else 0,
+            autoscaled="ray.io/node-group" in node.get("Labels", {}),
+            most_threads=most_threads() if embedded else MAX_THREADS,
+            in_fixed_cluster=is_fixed,
         )
         for node in ray.nodes()
         if node["Alive"]
@@ -96,16 +102,19 @@ def _embedded() -> Iterator[None]:
         home = stack.enter_context(tempfile.TemporaryDirectory(prefix="speakeasy-ray-"))
         # Unless this file is in its home, Ray asks cloud metadata addresses where it is, even with usage stats off.
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")
-        # Ray read these two when it was imported. The first binds to loopback; the second would upload the folder.
-        stack.enter_context(_overridden(ray_constants, ENABLE_RAY_CLUSTER=False, RAY_ENABLE_UV_RUN_RUNTIME_ENV=False))
+        stack.enter_context(internals.on_loopback())
         # This cluster's token must not be mixed up with that of one joined before or after.
-        AuthenticationTokenLoader.instance().reset_cache()
-        stack.callback(AuthenticationTokenLoader.instance().reset_cache)
+        internals.forget_token()
+        stack.callback(internals.forget_token)
         stack.callback(ray.shutdown)
         try:
-            with _environment(_embedded_variables(home)):
+            with environment(_embedded_variables(home)):
                 ray.init(
-                    address="local", include_dashboard=False, object_store_memory=EMBEDDED_OBJECT_STORE_BYTES, **_QUIET
+                    address="local",
+                    num_cpus=usable_cores(),
+                    include_dashboard=False,
+                    object_store_memory=EMBEDDED_OBJECT_STORE_BYTES,
+                    **_QUIET,
                 )
         except Exception as error:  # Ray raises plain Exception too
             raise SpeakeasyError(f"Ray could not start: {error}") from error
@@ -123,27 +132,6 @@ def _embedded_variables(home: str) -> dict[str, str]:
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # despite its name, this keeps Ray on loopback on Linux too
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_USAGE_STATS_REPORT_URL": "",
+        # At Ray's own 15, one busy process would leave a worker a thirtieth of its core.
+        **unless_set({"RAY_worker_niceness": str(os.nice(0))} if hasattr(os, "nice") else {}),
     }
-
-
-@contextmanager
-def _environment(variables: Mapping[str, str]) -> Iterator[None]:
-    """Set variables for the processes that start within the block."""
-    before = {name: os.environ[name] for name in variables if name in os.environ}
-    os.environ.update(variables)
-    try:
-        yield
-    finally:
-        for name in variables:
-            os.environ.pop(name, None)
-        os.environ.update(before)
-
-
-@contextmanager
-def _overridden(module: ModuleType, **values: Any) -> Iterator[None]:
-    before = {name: getattr(module, name, None) for name in values}
-    vars(module).update(values)
-    try:
-        yield
-    finally:
-        vars(module).update(before)

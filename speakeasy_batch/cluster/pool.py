@@ -1,27 +1,31 @@
 """Keeps as many actors as the cluster has room for, feeds them, and replaces those that die or stick."""
 
+import secrets
 import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import ray
 from ray.exceptions import ActorUnavailableError, OutOfMemoryError, RayError, RayTaskError
 
+from speakeasy_batch.activity import Activity, Report, doing
+from speakeasy_batch.cluster import bulletins
 from speakeasy_batch.cluster.actor import WorkerActor
 from speakeasy_batch.cluster.backlog import Backlog, Fault, Piece, Shard, one_line
-from speakeasy_batch.cluster.connection import live_nodes
+from speakeasy_batch.cluster.connection import has_no_autoscaler, live_nodes
+from speakeasy_batch.cluster.forecast import Forecast
 from speakeasy_batch.cluster.options import ClusterOptions
 from speakeasy_batch.cluster.shipping import Shipment
 from speakeasy_batch.cluster.sizing import Demand, Node, actors_wanted
 from speakeasy_batch.cluster.stage import Loader, Question, Stage
 from speakeasy_batch.errors import InputError, SpeakeasyError
-from speakeasy_batch.progress import say
+from speakeasy_batch.progress import Outlook, say
 
 POLL_SECONDS = 1.0
 ANSWER_POLL_SECONDS = 0.05  # while a worker waits for the driver's answer
-REMINDER_SECONDS = 60.0
+READING_SHARE = 0.05  # of the driver's time, at most, goes to the actors' reports
 MAX_FAILED_STARTS = 3  # in a row
 
 
@@ -29,10 +33,14 @@ MAX_FAILED_STARTS = 3  # in a row
 class _Actor:
     handle: Any
     call: Any  # the object reference of its load or its run; None while idle or waiting for an answer
+    key: str  # of its reports
     node: str | None = None  # None until its models are loaded
     piece: Piece | None = None
     deadline: float = 0.0
     answer: Future[Any] | None = None
+    shard_number: int = 0
+    fed_at: float = 0.0
+    report: Report | None = None
 
 
 class Pool:
@@ -45,11 +53,15 @@ class Pool:
         )
         self._actors: list[_Actor] = []
         self._nodes: list[Node] = []
+        self._is_fixed = has_no_autoscaler()
         self._tuning: Mapping[str, Any] = {}
         self._has_worked = False
         self._failed_starts = 0
         self._start_failure = ""
-        self._nodes_seen_at = self._ready_seen_at = self._reminded_at = time.monotonic()
+        self._nodes_seen_at = self._ready_seen_at = self._reports_due = time.monotonic()
+        self._prefix = f"{secrets.token_hex(8)}/"
+        self._asking = Activity("")
+        self.forecast: Forecast | None = None
 
     def run(self, backlog: Backlog, stage: Stage[Any, Any]) -> Iterator[tuple[Shard, list[Any]]]:
         """A stage with a `tuning` is one point of a sweep, and idle actors stay for the next."""
@@ -57,18 +69,43 @@ class Pool:
         self._look_at_nodes()
         if not self._actors:
             self._announce(len(backlog))
-        while backlog or any(actor.piece for actor in self._actors):
-            self._resize(backlog)
-            self._collect(backlog, stage)
-            if not stage.wants_more():
-                backlog.drop_waiting()
-            self._feed(backlog)  # first, so that the actors work while the caller writes
-            while backlog.finished:
-                yield backlog.finished.popleft()
+        self.forecast = Forecast(backlog, stage.cost)
+        with doing("waiting for the server", "replies") as self._asking:
+            while backlog or any(actor.piece for actor in self._actors):
+                self._resize(backlog)
+                self._collect(backlog, stage)
+                if not stage.wants_more():
+                    backlog.drop_waiting()
+                self._feed(backlog)  # first, so that the actors work while the caller writes
+                self._read_reports()
+                while backlog.finished:
+                    yield backlog.finished.popleft()
+
+    def outlook(self) -> Outlook:
+        """For another thread, so it calls no Ray."""
+        actors, now = list(self._actors), time.monotonic()
+        running = [(piece, one.report or Report(seconds=now - one.fed_at)) for one in actors if (piece := one.piece)]
+        free = [one.report or Report() for one in actors if not one.piece and (one.node or one.report)]
+        if not (self.forecast and (running or free)):
+            has_room = self._demand.room(self._nodes)
+            return Outlook([Report("starting the workers" if has_room else f"waiting for a node with {self._demand}")])
+        outlook = self.forecast.outlook(running, free)
+        if not any(one.answer for one in actors):
+            return outlook
+        busy = [one.report for one in actors if one.report and not one.answer]
+        return replace(outlook, reports=[Report(self._asking.what, self._asking.count, self._asking.unit), *busy])
 
     def close(self) -> None:
         for actor in list(self._actors):
             self._stop(actor)
+        if ray.is_initialized():
+            bulletins.clear(self._prefix)
+
+    def _read_reports(self) -> None:
+        if (began := time.monotonic()) >= self._reports_due:
+            for actor in self._actors:
+                actor.report = bulletins.read(actor.key, actor.shard_number)
+            self._reports_due = began + max(bulletins.POST_SECONDS / 2, (time.monotonic() - began) / READING_SHARE)
 
     def _announce(self, shards: int) -> None:
         if count := min(self._demand.room(self._nodes), self._options.workers or shards, shards):
@@ -77,7 +114,7 @@ class Pool:
             say(f"Waiting up to {self._options.start_timeout:,.0f} seconds for a node with {self._demand}.")
 
     def _look_at_nodes(self) -> None:
-        nodes = live_nodes()
+        nodes = live_nodes(is_fixed=self._is_fixed)
         if {node.id for node in nodes} != {node.id for node in self._nodes}:
             self._failed_starts = 0
             if self._nodes:
@@ -90,8 +127,8 @@ class Pool:
         work = len(backlog) + sum(actor.piece is not None for actor in self._actors)
         wanted = min(actors_wanted(self._demand, self._nodes, self._options), work)
         while len(self._actors) < wanted and self._failed_starts < MAX_FAILED_STARTS:
-            handle = self._actor_class.remote()
-            self._actors.append(_Actor(handle, handle.load.remote(*self._load_arguments)))
+            handle, key = self._actor_class.remote(), self._prefix + secrets.token_hex(8)
+            self._actors.append(_Actor(handle, handle.load.remote(*self._load_arguments, key), key))
         if len(self._actors) > work and not self._tuning:  # so that an autoscaler can let their nodes go
             free = [actor for actor in reversed(self._actors) if not actor.piece]
             for actor in sorted(free, key=lambda actor: bool(actor.node))[: len(self._actors) - work]:
@@ -102,6 +139,7 @@ class Pool:
             if actor.answer and actor.answer.done():
                 actor.call, actor.answer = actor.handle.resume.remote(actor.answer.result()), None
             elif backlog and actor.call is None and not actor.piece:
+                actor.shard_number, actor.fed_at, actor.report = actor.shard_number + 1, time.monotonic(), None
                 actor.piece = backlog.take()
                 actor.call = actor.handle.run.remote(actor.piece.tasks, self._tuning)
             else:
@@ -146,10 +184,14 @@ class Pool:
         self._ready_seen_at = time.monotonic()
         call, actor.call, actor.piece = actor.call, None, None
         try:
-            if isinstance(turn := ray.get(call), Question):
+            turn, seconds = ray.get(call)
+            if isinstance(turn, Question):
                 actor.piece, actor.answer = piece, stage.answer(turn.body)
             else:
                 backlog.succeed(piece, turn)
+                actor.report = None
+                if self.forecast:
+                    self.forecast.finished(piece, seconds)
                 self._has_worked = True
         except RayTaskError as error:
             self._raise_bad_input(error)  # the scorers load with the first shard
@@ -189,7 +231,7 @@ class Pool:
     def _require_a_ready_actor(self) -> None:
         now = time.monotonic()
         if any(actor.node for actor in self._actors):
-            self._ready_seen_at = self._reminded_at = now
+            self._ready_seen_at = now
         elif not self._actors and self._failed_starts >= MAX_FAILED_STARTS:
             raise SpeakeasyError(f"No worker could start: {self._start_failure}")
         elif now - self._ready_seen_at > self._options.start_timeout:
@@ -198,9 +240,6 @@ class Pool:
                 f"{self._demand}, and the cluster has room for {self._demand.room(self._nodes)}, counting what other "
                 "jobs hold. The same command goes on from here."
             )
-        elif now - self._reminded_at >= REMINDER_SECONDS:
-            self._reminded_at = now
-            say(f"No worker is ready yet. The cluster has room for {self._demand.room(self._nodes)}.")
 
 
 def _describe(error: Exception) -> str:

@@ -1,17 +1,23 @@
 """Runs a stage: on a pool of Ray actors, or in this process."""
 
+import gc
 import sys
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+import psutil
+
+from speakeasy_batch.activity import doing, report
 from speakeasy_batch.cluster.backlog import Backlog, Shard
 from speakeasy_batch.cluster.local import LocalWorker
+from speakeasy_batch.cluster.machine import most_threads, sleeping_threads
 from speakeasy_batch.cluster.options import ClusterOptions
+from speakeasy_batch.cluster.sizing import choose_demand, memory_to_be_had
 from speakeasy_batch.cluster.stage import Loader, Stage
 from speakeasy_batch.errors import InputError
-from speakeasy_batch.progress import progress, say
+from speakeasy_batch.progress import Outlook, narrating, progress, say
 from speakeasy_batch.storage.locations import in_submitted_job
 
 if TYPE_CHECKING:
@@ -25,13 +31,15 @@ class Runner:
         """With no `cluster`, every stage runs in this process."""
         self._cluster = cluster
         self._loaded: tuple[Loader, Pool | LocalWorker] | None = None
-        self._stack = ExitStack()
+        self._block, self._stack = ExitStack(), ExitStack()
 
     def __enter__(self) -> "Runner":
+        self._block.enter_context(sleeping_threads())  # from here, since a job's checks may import torch
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stop()
+        with self._block:
+            self._stop()
 
     @property
     def local_device(self) -> str | None:
@@ -39,18 +47,23 @@ class Runner:
         cluster = self._cluster
         if cluster is None:
             return "any"
-        is_connected = "ray" in sys.modules and sys.modules["ray"].is_initialized()
-        if is_connected or (cluster.address != "local" and (cluster.address or in_submitted_job())):
+        if _is_connected() or (cluster.address != "local" and (cluster.address or in_submitted_job())):
             return None
         return "cpu" if cluster.gpus_per_worker == 0 else "any"
+
+    @property
+    def seconds_worked(self) -> float:
+        """By all the last stage's workers, on its finished shards. Loading is left out."""
+        forecast = self._loaded and self._loaded[1].forecast
+        return forecast.seconds_worked if forecast else 0.0
 
     def run(self, stage: Stage[Any, Any]) -> None:
         """Plan what is missing, and store each shard as it finishes."""
         shards = stage.plan()
         try:
             if shards:
-                tasks = sum(map(len, shards))
-                with closing(self.results(stage, shards)) as done, progress(stage.label, tasks, stage.unit) as advance:
+                shown = progress(stage.label, sum(map(len, shards)), stage.unit, self._outlook)
+                with shown as advance, closing(self.results(stage, shards)) as done:
                     for shard, results in done:
                         stage.store(shard, results)
                         advance(len(shard))
@@ -71,18 +84,36 @@ class Runner:
     def start(self, stage: Stage[Any, Any], shards: int) -> "Pool | LocalWorker":
         """The workers for so many shards of a stage. A pool's actors load when they are given work."""
         if self._loaded is None or self._loaded[0] != stage.loader:
-            self._stop()
-            is_asked_for = self._cluster != ClusterOptions() or in_submitted_job()
-            if self._cluster is None or (shards <= stage.shards_without_ray and not is_asked_for):
-                self._loaded = stage.loader, LocalWorker(stage.loader)
-            else:
-                pool = _open_pool(stage.loader, self._cluster, max(stage.whole_shards, shards))
-                self._loaded = stage.loader, self._stack.enter_context(pool)
+            if self._loaded:
+                self._stop()
+                gc.collect()  # so that this process never holds two stages' models
+            with narrating(), doing("starting"):
+                self._loaded = stage.loader, self._new_workers(stage, shards)
         return self._loaded[1]
+
+    def _new_workers(self, stage: Stage[Any, Any], shards: int) -> "Pool | LocalWorker":
+        whole = max(stage.whole_shards, shards)
+        is_asked_for = self._cluster != ClusterOptions() or in_submitted_job()
+        # A pool would give a job's only shard to one actor with these same threads, and so get the same results.
+        is_small = shards <= stage.shards_without_ray or (whole == 1 and not _is_connected())
+        if self._cluster is not None and (is_asked_for or not is_small):
+            return self._stack.enter_context(_open_pool(stage.loader, self._cluster, whole))
+        if self._cluster is not None and shards > stage.shards_without_ray:
+            memory_to_be_had(stage.loader.memory(), psutil.virtual_memory().available)
+        self._stack.enter_context(stage.loader.in_this_process())
+        return LocalWorker(stage.loader, most_threads())
+
+    def _outlook(self) -> Outlook:
+        loaded = self._loaded
+        return loaded[1].outlook() if loaded else Outlook([report()])
 
     def _stop(self) -> None:
         self._loaded = None
         self._stack.close()
+
+
+def _is_connected() -> bool:
+    return "ray" in sys.modules and bool(sys.modules["ray"].is_initialized())
 
 
 def run_stage(stage: Stage[Any, Any], cluster: ClusterOptions | None) -> None:
@@ -94,13 +125,12 @@ def run_stage(stage: Stage[Any, Any], cluster: ClusterOptions | None) -> None:
 def _open_pool(loader: Loader, cluster: ClusterOptions, shards: int) -> Iterator["Pool"]:
     """A pool whose actors are sized for so many shards. Leaving it stops them, and Ray if it was started here."""
     # Ray takes a second to import, and a finished or a small job does not need it.
-    from speakeasy_batch.cluster.connection import connect, live_nodes
+    from speakeasy_batch.cluster.connection import connect, has_no_autoscaler, live_nodes
     from speakeasy_batch.cluster.pool import Pool
     from speakeasy_batch.cluster.shipping import ship
-    from speakeasy_batch.cluster.sizing import choose_demand
 
     with connect(cluster.address) as embedded:
-        nodes = live_nodes(embedded=embedded)
+        nodes = live_nodes(embedded=embedded, is_fixed=has_no_autoscaler())
         if embedded and cluster.gpus_per_worker != 0 and nodes[0].gpus and not loader.can_use_gpus_here():
             cluster = _without_gpus(cluster)
         demand = choose_demand(nodes, cluster, memory=loader.memory(), shards=shards, embedded=embedded)

@@ -11,6 +11,7 @@ from typing import Any
 import filelock
 import ray
 
+from speakeasy_batch.activity import did, doing
 from speakeasy_batch.cluster.stage import Input
 from speakeasy_batch.errors import InputError
 from speakeasy_batch.progress import say
@@ -35,7 +36,8 @@ class Parcel:
         with filelock.FileLock(cache / f"{self.digest}.lock"):
             if not folder.is_dir():
                 shutil.rmtree(unfinished, ignore_errors=True)
-                self._fetch(unfinished)
+                with doing(f"fetching {self.name}", "MB"):
+                    self._fetch(unfinished)
                 if self.settle:
                     self.settle(unfinished / self.name, folder / self.name)
                 unfinished.rename(folder)
@@ -47,7 +49,7 @@ class Parcel:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             with (folder / name).open("wb") as file:
                 for chunk in chunks:
-                    file.write(ray.get(chunk))
+                    did(file.write(ray.get(chunk)) / 1e6, "MB")
 
 
 Shipment = Mapping[str, Path | Parcel]  # by the input's name
@@ -62,6 +64,7 @@ def unpack(shipment: Shipment) -> dict[str, Path]:
     return {name: sent.unpack() if isinstance(sent, Parcel) else sent for name, sent in shipment.items()}
 
 
+@doing("sending files to the workers", "MB")
 def _pack(given: Input) -> Parcel:
     path, files = given.path, given.files
     digest = hashlib.sha256()
@@ -77,6 +80,7 @@ def _pack(given: Input) -> Parcel:
                 while chunk := file.read(CHUNK_BYTES):
                     digest.update(chunk)
                     references.append(ray.put(chunk))
+                    did(len(chunk) / 1e6, "MB")
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error}") from error
     return Parcel(path.name, digest.hexdigest()[:32], chunks, given.settle)

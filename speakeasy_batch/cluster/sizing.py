@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from speakeasy_batch.cluster.machine import MAX_THREADS
 from speakeasy_batch.cluster.options import MAX_WORKERS, ClusterOptions
 from speakeasy_batch.errors import InputError
 from speakeasy_batch.progress import say
 
-MAX_THREADS = 16  # a small model's matrices cannot keep more busy
 SPARE_ACTORS = 8  # left waiting, since an autoscaler adds nodes only for work that waits
 
 
@@ -18,7 +18,9 @@ class Node:
     gpus: int = 0
     memory: int = 0  # free when Ray started
     installed_memory: int = 0  # known for an embedded Ray only
-    autoscaled: bool = False
+    autoscaled: bool = False  # it has a node type, as all have that an autoscaler or KubeRay started
+    most_threads: int = MAX_THREADS
+    in_fixed_cluster: bool = False  # known to have no autoscaler
 
     @property
     def usual_memory(self) -> int:
@@ -53,6 +55,8 @@ class Demand:
 
 def can_grow(nodes: Sequence[Node]) -> bool:
     """Whether to expect more nodes. A head that takes no work itself is surely waiting for some."""
+    if any(node.in_fixed_cluster for node in nodes):
+        return not any(node.cpus for node in nodes)
     return any(node.autoscaled or not node.cpus for node in nodes)
 
 
@@ -64,9 +68,8 @@ def choose_demand(
     if gpus is None:
         gpus = float(any(node.gpus for node in nodes) or not any(node.cpus for node in nodes))
     threads = _threads(nodes, memory, shards)
-    if embedded and not gpus and memory > nodes[0].memory:
-        say(f"A worker needs about {memory / 2**30:.1f} GiB, and {nodes[0].memory / 2**30:.1f} is free. Trying anyway.")
-        memory = nodes[0].memory
+    if embedded and not gpus:
+        memory = memory_to_be_had(memory, nodes[0].memory)
     demand = Demand(gpus=gpus) if gpus else Demand(cpus=threads, memory=memory)
 
     room = demand.room(nodes)
@@ -80,6 +83,12 @@ def choose_demand(
     return demand
 
 
+def memory_to_be_had(needed: int, free: int) -> int:
+    if needed > free:
+        say(f"A worker needs about {needed / 2**30:.1f} GiB, and {free / 2**30:.1f} is free. Trying anyway.")
+    return min(needed, free)
+
+
 def _threads(nodes: Sequence[Node], memory: int, shards: int) -> int:
     """A node's cores, divided among the actors that could use it.
 
@@ -91,7 +100,7 @@ def _threads(nodes: Sequence[Node], memory: int, shards: int) -> int:
         for node in nodes
         if node.cpus
     ]
-    return min(MAX_THREADS, *shares) if shares else 1
+    return min(*(node.most_threads for node in nodes), *shares) if shares else 1
 
 
 def actors_wanted(demand: Demand, nodes: Sequence[Node], options: ClusterOptions) -> int:

@@ -3,9 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import Future
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
+
+from speakeasy_batch import activity
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -51,9 +54,13 @@ class Loader(ABC):
     def can_use_gpus_here(self) -> bool:
         return True
 
+    def in_this_process(self) -> AbstractContextManager[None]:
+        """Around the life of a worker in the caller's own process. It puts back what `load` changes there."""
+        return nullcontext()
+
     @abstractmethod
     def load(self, paths: Mapping[str, Path], device: str | None, threads: int | None) -> Worker:
-        """`paths` has each of the inputs, on this node. With no device or threads, the worker has the whole machine."""
+        """`paths` has each of the inputs, on this node. With no device or threads, the worker chooses."""
 
 
 class Stage(ABC, Generic[Task, Result]):
@@ -72,6 +79,10 @@ class Stage(ABC, Generic[Task, Result]):
     @abstractmethod
     def store(self, shard: list[Task], results: Sequence[Result | Failure]) -> None:
         """Take a finished shard. Shards finish in any order, and each comes once."""
+
+    def cost(self, task: Task) -> float:
+        """Its work beside another task's, for the time left."""
+        return 1.0
 
     def answer(self, question: Any) -> Future[Any]:
         """Do for a worker what only the driver may, such as using a key or a limit that all workers share."""
@@ -101,8 +112,10 @@ class Turns:
 
     def __init__(self, worker: Worker) -> None:
         self._worker = worker
+        self.seconds = 0.0  # that the last shard took, but for loading
 
     def run(self, shard: Sequence[Any], tuning: Mapping[str, Any]) -> list[Any] | Question:
+        activity.begin_shard()
         self._tasks, results = len(shard), self._worker.run(shard, **tuning)
         if not isinstance(results, Generator):
             return self._checked(results)
@@ -116,6 +129,8 @@ class Turns:
             return self._checked(end.value)
 
     def _checked(self, results: list[Any]) -> list[Any]:
+        self.seconds = activity.report().seconds
+        activity.end_shard()
         if len(results) != self._tasks:
             raise ValueError(f"the worker gave {len(results)} results for {self._tasks} tasks")
         return results

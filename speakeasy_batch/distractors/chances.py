@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag, normalize
 
+from speakeasy_batch.activity import did
 from speakeasy_batch.distractors.gaps import Blank, opens_sentence
 from speakeasy_batch.models.batching import batches_by_length
 from speakeasy_batch.models.masked import BATCH_TOKENS, MaskedModel
@@ -79,6 +80,7 @@ class GapReader:
         """Each input's number and [masks, vocabulary]."""
         model = self._masked.model
         for batch, ids in batches_by_length(inputs, BATCH_TOKENS, self._masked.device):
+            did(ids.numel(), "tokens")
             masks = ids == self._masked.tokenizer.mask_token_id
             hidden = model.roberta(input_ids=ids).last_hidden_state
             log_probs = model.lm_head(hidden[masks]).float().log_softmax(-1).cpu()

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from speakeasy_batch.errors import InputError
+from speakeasy_batch.models.downloads import downloading
 
 Revisions = Mapping[str, str]  # commits on the model hub, by the model's name
 NO_REVISIONS: Revisions = {}
@@ -34,9 +35,13 @@ def model_folder(name: str, revision: str | None = None, *, weights: bool = True
 
     revision = revision or PINNED.get(name)
     try:
-        return cached_folder(name, revision) or snapshot_download(
-            name, revision=revision, allow_patterns=_SMALL_FILES + _WEIGHTS * weights, ignore_patterns=["onnx/*"]
-        )
+        if folder := cached_folder(name, revision):
+            return folder
+        with downloading(name) as counter:
+            wanted = _SMALL_FILES + _WEIGHTS * weights
+            return snapshot_download(
+                name, revision=revision, allow_patterns=wanted, ignore_patterns=["onnx/*"], tqdm_class=counter
+            )
     except (OSError, ValueError) as error:
         raise unloadable(name, revision, error) from error
 

@@ -27,6 +27,7 @@ class Speaker:
     def __init__(self, weights: Path, threads: int | None = None) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads or 0
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # or other work would stall it
         options.log_severity_level = 3
         onnxruntime.disable_telemetry_events()  # in case the caller had imported it already
         settings = read_config(weights)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from speakeasy_batch.errors import InputError
+from speakeasy_batch.models.downloads import downloading
 from speakeasy_batch.models.hub import PINNED, unloadable
 
 REPOSITORY = "rhasspy/piper-voices"
@@ -69,7 +70,10 @@ def weights_of(name: str) -> Path:
     for file in (f"en/{full.replace('-', '/')}/{full}.onnx{ending}" for ending in ("", ".json")):
         cached = try_to_load_from_cache(REPOSITORY, file, revision=revision)
         try:
-            found.append(cached if isinstance(cached, str) else hf_hub_download(REPOSITORY, file, revision=revision))
+            if not isinstance(cached, str):
+                with downloading(f"the voice {name}") as counter:
+                    cached = hf_hub_download(REPOSITORY, file, revision=revision, tqdm_class=counter)
+            found.append(cached)
         except (OSError, ValueError) as error:
             raise unloadable(f"{REPOSITORY} ({full})", revision, error) from error
     return Path(found[0])

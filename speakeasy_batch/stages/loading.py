@@ -4,13 +4,21 @@ import gc
 import os
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import psutil
+
+from speakeasy_batch.activity import doing
+from speakeasy_batch.cluster.machine import environment, unless_set
 from speakeasy_batch.cluster.stage import Loader, Worker
 from speakeasy_batch.errors import InputError
 
 GIB = 2**30
+_VARIABLES = {
+    "THP_MEM_ALLOC_ENABLE": "1",  # huge pages halve the time to load a model. torch reads this once
+    "USE_HUB_KERNELS": "NO",  # or transformers would fetch code from the hub
+}
 
 
 class TorchLoader(Loader):
@@ -23,13 +31,21 @@ class TorchLoader(Loader):
 
         return torch.cuda.is_available()
 
+    @contextmanager
+    def in_this_process(self) -> Iterator[None]:
+        with ExitStack() as stack:
+            stack.enter_context(environment(unless_set(_VARIABLES)))
+            with loading("starting"), _no_garbage_collection():
+                import torch
+
+                stack.enter_context(quiet_transformers())
+            stack.callback(torch.set_num_threads, torch.get_num_threads())
+            yield
+
     def load(self, paths: Mapping[str, Path], device: str | None, threads: int | None) -> Worker:
-        # Huge pages halve the time to load a model. torch reads this once, so it goes before the import.
-        os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
-        os.environ.setdefault("USE_HUB_KERNELS", "NO")  # or transformers would fetch code from the hub
-        with _no_garbage_collection():
+        os.environ.update(unless_set(_VARIABLES))
+        with loading("starting"), _no_garbage_collection():
             import torch
-            import transformers
 
             from speakeasy_batch.models.hardware import default_device
 
@@ -40,9 +56,37 @@ class TorchLoader(Loader):
                 )
             if threads:
                 torch.set_num_threads(threads)
-            transformers.logging.disable_progress_bar()  # models load in the middle of our own bar
-            transformers.logging.set_verbosity_error()
+            _silence_transformers()
             return self.make_worker(paths, device or default_device().type)
+
+
+@contextmanager
+def loading(what: str) -> Iterator[None]:
+    """For imports and loads that count nothing themselves: the memory that they fill shows them moving."""
+    process = psutil.Process()
+    with doing(what, "MB in memory", gauge=lambda: process.memory_info().rss / 1e6, loading=True):
+        yield
+
+
+@contextmanager
+def quiet_transformers() -> Iterator[None]:
+    from transformers import logging
+
+    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    _silence_transformers()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if had_bars:
+            logging.enable_progress_bar()
+
+
+def _silence_transformers() -> None:
+    from transformers import logging
+
+    logging.disable_progress_bar()  # models load in the middle of our own bar
+    logging.set_verbosity_error()
 
 
 @contextmanager

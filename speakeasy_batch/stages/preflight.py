@@ -11,9 +11,9 @@ from speakeasy_batch.models.families import beyond_fast_path, context_length, su
 from speakeasy_batch.models.hub import PINNED, Revisions, cached_folder, known_revision, model_folder
 from speakeasy_batch.models.quantised import check_method
 from speakeasy_batch.models.sources import BUILT_IN_MODELS, CRITIC, MASKED_MODEL, ModelSource, resolve_model
-from speakeasy_batch.progress import say
+from speakeasy_batch.progress import narrating, say
 from speakeasy_batch.settings import Settings
-from speakeasy_batch.stages.loading import GIB
+from speakeasy_batch.stages.loading import GIB, loading
 from speakeasy_batch.words.entry import Entry
 
 
@@ -55,7 +55,8 @@ def check_models(settings: Settings, revisions: Revisions, local_device: str | N
     `local_device` is the runner's. On a cluster, each worker sizes up a team's own writer, and fetches it if it fits.
     """
     if not _are_known_to_load(settings):
-        _try_models(settings, revisions, local_device)
+        with narrating(), loading("looking at the models"):
+            _try_models(settings, revisions, local_device)
     if settings.model in BUILT_IN_MODELS:
         source = resolve_model(settings.model, revisions)
         model_folder(source.base, source.revision)

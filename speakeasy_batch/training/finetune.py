@@ -11,10 +11,12 @@ from dataclasses import asdict, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from speakeasy_batch.cluster.machine import sleeping_threads
 from speakeasy_batch.errors import InputError
 from speakeasy_batch.models.families import beyond_fast_path, supported_config
 from speakeasy_batch.models.sources import FORMAT_VERSION, RECORD, resolve_model
-from speakeasy_batch.progress import say
+from speakeasy_batch.progress import narrating, say
+from speakeasy_batch.stages.loading import loading, quiet_transformers
 from speakeasy_batch.storage import Location, is_uri, local_output, redact, write_atomic, writer_lock
 from speakeasy_batch.storage.places import fetched, folder_contents
 from speakeasy_batch.training.card import model_card
@@ -31,7 +33,7 @@ def finetune(corpus: Location, out: Location, **options: Any) -> dict[str, Any]:
     `corpus` is a prepared corpus, or a table of words and sentences. `options` are the command's, by name.
     """
     chosen = _checked(options)
-    with ExitStack() as stack:
+    with sleeping_threads(), narrating(), loading("getting ready"), ExitStack() as stack:
         folder = stack.enter_context(local_output(out))
         checkpoints = _checkpoint_cache(out) if is_uri(out) else folder / CHECKPOINTS
         _refuse_occupied(out, checkpoints)
@@ -55,7 +57,8 @@ def finetune(corpus: Location, out: Location, **options: Any) -> dict[str, Any]:
         from speakeasy_batch.training.trainer import train
 
         say(f"Training on {len(examples):,} sentences, with {len(validation):,} more for validation.")
-        result = train(examples, validation, replace(chosen, base=base), folder, checkpoints)
+        with quiet_transformers():
+            result = train(examples, validation, replace(chosen, base=base), folder, checkpoints)
         record = {"format_version": FORMAT_VERSION, **run, "base_revision": resolve_model(base).revision, **result}
         write_atomic(folder / "README.md", model_card(record, PurePosixPath(redact(corpus)).name).encode())
         write_atomic(folder / RECORD, f"{json.dumps(record, indent=2)}\n".encode())

@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -26,12 +25,14 @@ from speakeasy_batch.models.pretrained import load_network, load_tokenizer, with
 from speakeasy_batch.models.prompt import PromptFormat
 from speakeasy_batch.models.quantised import kept_bits
 from speakeasy_batch.models.sources import ModelSource, resolve_model
-from speakeasy_batch.progress import progress, say
+from speakeasy_batch.progress import say
+from speakeasy_batch.stages.loading import loading
 from speakeasy_batch.training.arithmetic import Arithmetic
 from speakeasy_batch.training.examples import Example, encode_examples
 from speakeasy_batch.training.frozen import freeze_lower_layers, quantise_frozen_layers
 from speakeasy_batch.training.options import TrainingOptions
 from speakeasy_batch.training.packing import IGNORED, ROW_SENTENCES, pack, pad, shuffled_batches
+from speakeasy_batch.training.reporting import Reporter
 
 PATIENCE = 3
 
@@ -60,21 +61,6 @@ class _GeneralTrainer(Trainer):
         logits = model(input_ids=inputs["input_ids"], use_cache=False).logits[labels != IGNORED]
         loss = torch.nn.functional.cross_entropy(logits.float(), labels[labels != IGNORED])
         return (loss, {}) if return_outputs else loss
-
-
-class _Reporter(TrainerCallback):
-    def __init__(self, bars: ExitStack) -> None:
-        self._bars = bars
-        self._advance: Callable[[int], None] = lambda count: None
-
-    def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        self._advance = self._bars.enter_context(progress("Training", state.max_steps - state.global_step, "steps"))
-
-    def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        self._advance(1)
-
-    def on_evaluate(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        say(f"Step {state.global_step}: validation loss {kwargs['metrics']['eval_loss']:.3f}")
 
 
 class _TimeLimit(TrainerCallback):
@@ -139,7 +125,8 @@ def train(
     config = supported_config(source.base, source.revision)
     arithmetic, is_packed = Arithmetic.of(config, options), not beyond_fast_path(config)
     tokenizer = load_tokenizer(source)
-    model = _load(source, config, options, arithmetic)
+    with loading("loading the model"):
+        model = _load(source, config, options, arithmetic)
     prompts = PromptFormat(options.prompt, tokenizer)
     batches = shuffled_batches(encode_examples(examples, prompts, options.seed), options.batch_size, options.seed)
     steps = math.ceil(options.epochs * len(batches))
@@ -178,7 +165,7 @@ def train(
             data_collator=lambda batches: collate([example for batch in batches for example in batch]),
             train_dataset=batches,
             eval_dataset=shuffled_batches(encode_examples(validation, prompts, options.seed), ROW_SENTENCES, 0),
-            callbacks=[EarlyStoppingCallback(PATIENCE), _Reporter(bars), time_limit],
+            callbacks=[EarlyStoppingCallback(PATIENCE), Reporter(bars, (options.hours or math.inf) * 3600), time_limit],
         )
         trainer.remove_callback(PrinterCallback)
         trainer.train(resume_from_checkpoint=_last_checkpoint(checkpoints))

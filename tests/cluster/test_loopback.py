@@ -58,6 +58,7 @@ def test_the_embedded_default_keeps_to_loopback(tmp_path):
     environment.setdefault("XDG_CACHE_HOME", str(Path.home() / ".cache"))
     environment["HOME"] = str(tmp_path)
     arguments = ["generate", "--words", "river", "-n", "1", "--preset", "thesis", "--out", str(tmp_path / "bank")]
+    arguments += ["--workers", "1"]  # or so small a job would need no Ray
     calls = traced(["-m", "speakeasy_batch", *arguments], tmp_path, environment)
     assert {name for name, _ in calls} >= {"bind", "connect"}
     assert not beyond_loopback(calls)

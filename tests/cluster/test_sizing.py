@@ -65,6 +65,15 @@ def test_a_cluster_that_can_grow_is_asked_for_more_than_it_has():
     assert actors_wanted(demand, [LAPTOP, GPU_NODE], ClusterOptions()) == 2
 
 
+def test_node_types_promise_no_growth_where_no_autoscaler_runs():
+    """As in a fixed KubeRay cluster."""
+    head, pod = (Node("pod", cpus=cpus, autoscaled=True, in_fixed_cluster=True) for cpus in (0, 4))
+    assert actors_wanted(Demand(cpus=2), [head, pod], ClusterOptions()) == 2
+    with pytest.raises(InputError, match="no room"):
+        choose([head, pod], gpus_per_worker=1)
+    assert choose([head]) == Demand(gpus=1)  # its pods have yet to join
+
+
 @pytest.mark.parametrize(
     "options",
     [{"workers": 0}, {"gpus_per_worker": 2}, {"gpus_per_worker": float("nan")}, {"shard_timeout": 0}],

@@ -1,17 +1,23 @@
 """Any stage runs on the pool, and in this process."""
 
 import os
+import re
 import signal
 import threading
 import time
 from concurrent.futures import Future
+from contextlib import suppress
 from types import SimpleNamespace
+from unittest.mock import Mock, patch
 
 import pytest
 
+from speakeasy_batch import activity, progress
+from speakeasy_batch.cluster import runner
 from speakeasy_batch.cluster.options import ClusterOptions
 from speakeasy_batch.cluster.runner import run_stage
 from speakeasy_batch.cluster.stage import Loader
+from speakeasy_batch.stages.loading import TorchLoader
 from tests.cluster.squares import Squarer, Squares
 
 
@@ -61,6 +67,77 @@ def test_a_small_job_stays_in_this_process_and_retries_there(tmp_path):
     run_stage(stage, ClusterOptions())
     assert stored(tmp_path) == [(number, number * number, os.getpid()) for number in range(20)]
     assert not faults
+
+
+class OneShard(Squares):
+    def plan(self):
+        return [[2, 3]]
+
+
+class NoPool(Exception):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("options", "whole_shards", "variables", "stays"),
+    [
+        ({}, 0, {}, True),
+        ({}, 5, {}, False),  # the last shard of a larger job must get the threads that the others had
+        ({"shard_timeout": 60}, 0, {}, False),
+        ({}, 0, {"RAY_JOB_CONFIG_JSON_ENV_VAR": "{}"}, False),
+    ],
+)
+def test_a_job_of_one_shard_needs_no_ray_unless_it_asks(tmp_path, monkeypatch, options, whole_shards, variables, stays):
+    stage = OneShard(tmp_path, Squarer(len))
+    stage.whole_shards = whole_shards
+    monkeypatch.setattr(runner, "_is_connected", lambda: False)
+    monkeypatch.setattr(runner, "_open_pool", Mock(side_effect=NoPool))
+    with patch.dict(os.environ, variables), suppress(NoPool):
+        run_stage(stage, ClusterOptions(**options))
+    assert stored(tmp_path) == ([(2, 4, os.getpid()), (3, 9, os.getpid())] if stays else [])
+
+
+def test_a_job_of_one_shard_goes_to_the_callers_own_ray_and_reports_from_there(tmp_path, cluster, monkeypatch):
+    def count_until_seen(shard):
+        activity.phase("squaring", (0.0, 1.0), 8)
+        activity.did(2, "digits")
+        while not (tmp_path / "seen").exists():
+            time.sleep(0.05)
+
+    def hear(line):
+        lines.append(line)
+        if "2 digits" in line:
+            (tmp_path / "seen").touch()
+
+    lines = []
+    monkeypatch.setattr(progress, "LOG_INTERVAL_SECONDS", 0)
+    monkeypatch.setattr(progress, "QUIET_START_SECONDS", 0)
+    monkeypatch.setattr(progress, "say", hear)
+    run_stage(OneShard(tmp_path, Squarer(count_until_seen)), ClusterOptions())
+    assert any(re.fullmatch(r"Working: 0/2 tasks, 25% done, \S+ left. Squaring \(2 digits\).", line) for line in lines)
+    assert {pid for _, _, pid in stored(tmp_path)} - {os.getpid()}
+
+
+def test_a_worker_in_this_process_leaves_it_as_it_was(tmp_path, monkeypatch):
+    import torch
+    import transformers
+
+    class Probe(TorchLoader):
+        def make_worker(self, paths, device):
+            seen.extend([torch.get_num_threads(), os.environ["OMP_WAIT_POLICY"]])
+            return Squarer(len).load(paths, device, None)
+
+    def state():
+        logging = transformers.logging
+        return dict(os.environ), torch.get_num_threads(), logging.get_verbosity(), logging.is_progress_bar_enabled()
+
+    for name in ("OMP_WAIT_POLICY", "GOMP_SPINCOUNT", "THP_MEM_ALLOC_ENABLE"):
+        monkeypatch.delenv(name, raising=False)
+    seen, before = [], state()
+    monkeypatch.setattr(runner, "most_threads", lambda: before[1] + 1)
+    run_stage(OneShard(tmp_path, Probe()), None)
+    assert seen == [before[1] + 1, "PASSIVE"]
+    assert state() == before
 
 
 class Asking(Squares):

@@ -16,7 +16,7 @@ from speakeasy_batch.models.likelihood import read
 from speakeasy_batch.models.prompt import PromptFormat
 from speakeasy_batch.models.sources import resolve_model
 from speakeasy_batch.storage import writer_lock
-from speakeasy_batch.training import trainer
+from speakeasy_batch.training import reporting, trainer
 from speakeasy_batch.training.examples import encode_examples, read_examples
 from speakeasy_batch.training.finetune import finetune
 from testbed.command_line import speakeasy
@@ -63,7 +63,7 @@ def interrupt_at(step, monkeypatch):
         if message.startswith(f"Step {step}:"):
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(trainer, "say", say)
+    monkeypatch.setattr(reporting, "say", say)
 
 
 def test_an_adapter_learns(adapter, table, gpt2):

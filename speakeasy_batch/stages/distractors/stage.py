@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import polars as pl
 
+from speakeasy_batch.activity import phase
 from speakeasy_batch.bank import schema
 from speakeasy_batch.bank.options import BASIS, CARD, TRIED, StoredOptions
 from speakeasy_batch.cluster.stage import Failure, Input, Worker
@@ -43,7 +44,12 @@ class OptionsLoader(TorchLoader):
 
         predictor = Predictor.load(paths.get("predictor")) if self.recipe.uses_predictor else None
         chooser = Chooser(self.listed, self.blocklist, predictor, device, self.recipe.uses_critic)
-        return SimpleNamespace(run=lambda blanks: chooser.choose(blanks, self.recipe.n, self.recipe.source))
+
+        def run(blanks: list[Blank]) -> list[Outcome]:
+            phase("trying words in the gaps")
+            return chooser.choose(blanks, self.recipe.n, self.recipe.source)
+
+        return SimpleNamespace(run=run)
 
 
 class OptionsStage(AnnotatingStage[Blank, Outcome]):
@@ -68,6 +74,9 @@ class OptionsStage(AnnotatingStage[Blank, Outcome]):
 
     def plan(self) -> list[list[Blank]]:
         return [blanks_of(rows, self._entries) for rows in self._shards.values()]
+
+    def cost(self, task: Blank) -> float:
+        return len(task.sentence)
 
     def store(self, shard: list[Blank], results: Sequence[Outcome | Failure]) -> None:
         """A sentence that failed is not stored, so the next run tries it again."""

@@ -129,7 +129,8 @@ def _try(intent: Intent, tasks: Sequence[tuple[Task, float]], runner: Runner) ->
     runner.start(stage, shards=1)
     loaded, before = time.monotonic(), _used(intent)
     runner.run(stage)
-    seconds = loaded - began + (time.monotonic() - loaded) * sentences / sum(task.wanted for task in sample)
+    worked = runner.seconds_worked or time.monotonic() - loaded  # the scorers load during the sample, but only once
+    seconds = time.monotonic() - began + worked * (sentences / sum(task.wanted for task in sample) - 1)
     if not (server and settings.is_served):
         return Trial(stage.samples, entries, sentences, seconds)
 

@@ -54,6 +54,9 @@ class WritingStage(Stage[Task, Outcome]):
         has_work = any(job.task.wanted for job in intent.jobs)
         self._writer = intent.connection.writer(intent.settings, intent.known) if has_work else None
 
+    def cost(self, task: Task) -> float:
+        return task.wanted
+
     def answer(self, question: list[Draw]) -> Future[list[list[Draft]]]:
         return self._writer.write(question) if self._writer else super().answer(question)
 

@@ -5,7 +5,7 @@ from speakeasy_batch.settings import Settings
 
 # Costs are in drafts by GPT-2, and come from the profile in docs/speed.md. They only weigh the time left.
 GPT2_WIDTH, GROWTH_WITH_WIDTH = 768, 2.4
-SCORING, CRITIC_READING, TEXT_GATES, SERVED_DRAFT = 1.4, 8.0, 0.1, 50.0
+TEXT_GATES, RANKING, CRITIC_READING, MEASURING, SERVED_DRAFT = 0.1, 1.4, 8.0, 1.1, 50.0
 ROUND_DRAFTS = 20  # each step reads all the weights, so a round costs as if it had so many more
 USUAL_TOKENS = 12  # of a draft
 USUAL_FALL = 0.4  # a round's drafts, as a share of the last one's
@@ -19,9 +19,10 @@ class Workload:
     def __init__(self, settings: Settings, wanted: int, width: int | None, is_critic: bool = False) -> None:
         """`width` is the writing model's. A server's has none."""
         self._rounds, self._is_served = settings.rounds, width is None
+        self._quality_rounds = settings.quality_rounds * settings.ranking
         self._to_write = (width / GPT2_WIDTH) ** GROWTH_WITH_WIDTH if width else SERVED_DRAFT
-        self._to_check = TEXT_GATES + settings.ranking * (SCORING + (0 if is_critic else CRITIC_READING))
-        self._to_measure = SCORING * wanted
+        self._to_check = TEXT_GATES + settings.ranking * (RANKING + (0 if is_critic else CRITIC_READING))
+        self._to_measure = MEASURING * wanted
         self._fall = FALL_SERVED if self._is_served else FALL_TO_TARGET if settings.ranking else USUAL_FALL
         self._done, self._later, self._drafts, self._round = 0.0, 0.0, 0, 0
         self._writing: Activity | None = None
@@ -29,7 +30,8 @@ class Workload:
     def writing(self, round_number: int, entries: int, drafts: int) -> None:
         tokens = self._writing.count / self._drafts if self._writing and self._writing.count else USUAL_TOKENS
         if self._drafts:
-            self._fall = (min(drafts / self._drafts, 1.0) + USUAL_FALL) / 2
+            most = FALL_TO_TARGET if round_number < self._quality_rounds else 1.0  # the next round is less choosy
+            self._fall = (min(drafts / self._drafts, most) + USUAL_FALL) / 2
         self._drafts, self._round = drafts, round_number + 1
         coming = (drafts * self._fall**ahead for ahead in range(1, self._rounds - round_number))
         self._later = sum(self._writing_cost(each) + self._to_check * each for each in coming) + self._to_measure

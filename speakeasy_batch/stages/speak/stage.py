@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
 
+from speakeasy_batch.activity import did, phase
 from speakeasy_batch.cluster.stage import Failure, Input, Loader, Worker
 from speakeasy_batch.speech.script import Script
 from speakeasy_batch.speech.voices import Voice, config_of, require_engine, weights_of
@@ -34,7 +35,16 @@ class VoiceLoader(Loader):
         from speakeasy_batch.speech.speaker import Speaker
 
         speaker = Speaker(paths.get("voice") or weights_of(self.voice.name), threads)
-        return SimpleNamespace(run=lambda scripts: list(map(speaker.record, scripts)))
+
+        def run(scripts: list[Script]) -> list[bytes | None]:
+            phase("speaking", (0.0, 1.0), sum(len(script.text) for script in scripts))
+            recordings = []
+            for script in scripts:
+                recordings.append(speaker.record(script))
+                did(len(script.text), "letters")
+            return recordings
+
+        return SimpleNamespace(run=run)
 
 
 class SpeakStage(AnnotatingStage[Script, bytes | None]):
@@ -52,6 +62,9 @@ class SpeakStage(AnnotatingStage[Script, bytes | None]):
     def plan(self) -> list[list[Script]]:
         scripts = list(self._clips)
         return [scripts[start : start + SHARD_CLIPS] for start in range(0, len(scripts), SHARD_CLIPS)]
+
+    def cost(self, task: Script) -> float:
+        return len(task.text)
 
     def store(self, shard: list[Script], results: Sequence[bytes | Failure | None]) -> None:
         for script, result in zip(shard, results, strict=True):

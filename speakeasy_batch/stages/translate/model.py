@@ -5,8 +5,9 @@ from pathlib import Path
 from speakeasy_batch.errors import InputError
 from speakeasy_batch.models.hub import Revisions, cached_folder, model_folder
 from speakeasy_batch.models.sources import BUILT_IN_MODELS, resolve_model
-from speakeasy_batch.progress import say
+from speakeasy_batch.progress import narrating, say
 from speakeasy_batch.settings import SERVED
+from speakeasy_batch.stages.loading import loading
 from speakeasy_batch.words.languages import Language
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
@@ -38,6 +39,8 @@ def choose_model(given: str | None, remembered: str | None, language: Language, 
     return DEFAULT_MODEL
 
 
+@narrating()
+@loading("looking at the model")
 def check_local(name: str, recorded: Revisions, local_device: str | None) -> dict[str, str]:
     """Fetch the model, and refuse one that could not load. Returns its revision, by its name on the hub."""
     import torch

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from speakeasy_batch.activity import phase
 from speakeasy_batch.bank import schema
 from speakeasy_batch.bank.schema import Row
 from speakeasy_batch.bank.translations import KEY, MACHINE
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
     from speakeasy_batch.translation.served import ServedTranslator
 
 SHARD_ROWS = 48  # they are one batch
+SERVERS_SHARE = 0.95  # of a shard's time
+PROMPT_CHARACTERS = 20  # what a sentence costs beyond its length
 
 Outcome = Translation | None  # none if a server did not reply
 
@@ -60,7 +63,9 @@ class TranslatorLoader(TorchLoader):
         embed = Embedder(place, model=MEANING_MODEL) if language.base in MEANING_LANGUAGES else None
 
         def ask_the_driver(sources: list[Source]) -> Generator[list[Source], list[Reply | None], list[Outcome]]:
+            phase("waiting for the server", (0.0, SERVERS_SHARE), len(sources), "replies")
             replies = yield sources
+            phase("checking", (SERVERS_SHARE, 1.0))
             given = {source: reply for source, reply in zip(sources, replies, strict=True) if reply}
             found = dict(zip(given, checked(list(given), list(given.values()), language, embed), strict=True))
             return list(map(found.get, sources))
@@ -69,7 +74,12 @@ class TranslatorLoader(TorchLoader):
             return SimpleNamespace(run=ask_the_driver)
         model = LanguageModel.load(str(paths.get("model", self.model)), "auto", place, "chat", self.revisions)
         translate = LocalTranslator(model, language)
-        return SimpleNamespace(run=lambda sources: checked(sources, translate(sources), language, embed))
+
+        def run(sources: list[Source]) -> list[Translation]:
+            phase("writing")
+            return checked(sources, translate(sources), language, embed)
+
+        return SimpleNamespace(run=run)
 
 
 class TranslateStage(AnnotatingStage[Source, Outcome]):
@@ -96,6 +106,9 @@ class TranslateStage(AnnotatingStage[Source, Outcome]):
         sources = sorted(self._wanting, key=lambda source: len(source.sentence))
         size = math.ceil(len(sources) / self.whole_shards)
         return [sources[start : start + size] for start in range(0, len(sources), size)]
+
+    def cost(self, task: Source) -> float:
+        return 1.0 if self._served else len(task.sentence) + PROMPT_CHARACTERS
 
     def answer(self, question: list[Source]) -> Future[list[Reply | None]]:
         return self._served.translate(question) if self._served else super().answer(question)
