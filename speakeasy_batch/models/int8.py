@@ -56,8 +56,6 @@ class Int8Linear:
         product = self._product
         if isinstance(product, PortableProduct):
             y = product(_rotated(x, self._width))
-        elif product.for_few_rows and len(x) <= product.FEW_ROWS:
-            y = product.for_few_rows(_rotated(x, self._width, _TOP / NORMED_REACH if self._has_one_scale else 1.0))
         elif self._has_one_scale:
             return self._with_one_scale(product, x)
         else:
@@ -117,11 +115,11 @@ def _largest(x: Tensor) -> Tensor:
     return torch.maximum(x.amax(-1, keepdim=True), -x.amin(-1, keepdim=True)).clamp_min_(1e-12)
 
 
-def _rotated(x: Tensor, width: int, gain: float = 1.0) -> Tensor:
+def _rotated(x: Tensor, width: int) -> Tensor:
     blocks = x.reshape(-1, width)
     if int8_kernels() == "portable":
-        return (blocks @ _hadamard(width, gain)).view(x.shape)
-    turned: Tensor = torch.ops.mkldnn._linear_pointwise(blocks, _packed_hadamard(width, gain), None, *NO_ENDING)
+        return (blocks @ _hadamard(width, 1.0)).view(x.shape)
+    turned: Tensor = torch.ops.mkldnn._linear_pointwise(blocks, _packed_hadamard(width, 1.0), None, *NO_ENDING)
     return turned.view(x.shape)
 
 

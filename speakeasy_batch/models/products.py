@@ -45,28 +45,23 @@ class PortableProduct:
 class OneDnnProduct:
     """The weights are in oneDNN's own layout. Putting them so takes most of a start, so their bytes are stored."""
 
-    FEW_ROWS = 4  # with AVX2 alone it lays the weights out again in every call, which so few rows do not repay
-
-    def __init__(self, packed: Tensor, scales: Tensor, is_plain: bool) -> None:
-        self._packed, self._scales, self._is_plain = packed, scales, is_plain
+    def __init__(self, packed: Tensor, scales: Tensor) -> None:
+        self._packed, self._scales = packed, scales
         self._weights_zero = torch.zeros(1, dtype=torch.long)
-        plain = _bytes_of(packed).view(len(scales), -1) if is_plain else None
-        self.for_few_rows = None if plain is None else PortableProduct(plain, scales)
 
     @classmethod
     def of(cls, integers: Tensor, scales: Tensor) -> "OneDnnProduct":
-        packed = torch.ops.onednn.qlinear_prepack(integers, None)
-        return cls(packed, scales, _can_reach_bytes() and torch.equal(_bytes_of(packed), integers.flatten()))
+        return cls(torch.ops.onednn.qlinear_prepack(integers, None), scales)
 
     @classmethod
     def restored(cls, stored: Tensors) -> "OneDnnProduct | None":
         """None if oneDNN would lay them out otherwise, as it may on another CPU that shares the disk."""
-        inputs, outputs, is_plain, layout = stored["layout"].tolist()
+        inputs, outputs, layout = stored["layout"].tolist()
         packed, own_layout = _blank(outputs, inputs)
         if own_layout != layout or _bytes_of(packed).shape != stored["packed"].shape:
             return None
         _bytes_of(packed).numpy()[:] = stored["packed"].numpy()
-        return cls(packed, stored["scales"].clone(), bool(is_plain))
+        return cls(packed, stored["scales"].clone())
 
     def stored(self) -> Tensors:
         """Empty where torch gives no way to the bytes."""
@@ -74,7 +69,7 @@ class OneDnnProduct:
             return {}
         inputs, outputs = self._packed.shape
         layout = _layouts.get(_key(outputs, inputs)) or _blank(outputs, inputs)[1]
-        described = torch.tensor([inputs, outputs, self._is_plain, layout])
+        described = torch.tensor([inputs, outputs, layout])
         return {"packed": _bytes_of(self._packed), "scales": self._scales, "layout": described}
 
     def __call__(self, unsigned: Tensor, bias: Tensor | None = None, ending: Ending = NO_ENDING) -> Tensor:

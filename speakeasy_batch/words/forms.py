@@ -70,7 +70,7 @@ def _noun_head(parts: Phrase) -> int:
 
 def _inflected_words(word: str, word_class: str, *, guess: bool) -> list[str]:
     """`guess` applies the regular endings to a word that the lexicon lacks."""
-    import lemminflect  # slow to load, and needed only with --inflect
+    import lemminflect  # slow to load
 
     if "-" in word.strip("-"):
         if word_class in ("ADJ", "ADV"):
