@@ -1,10 +1,11 @@
-"""Decoding speed beside transformers and CTranslate2: the same model, prompts, token counts and cores, interleaved.
+"""Decoding speed beside other engines: the same model, prompts, token counts and cores, interleaved.
 
-    python -m benchmarks.decode [--model HuggingFaceTB/SmolLM2-1.7B-Instruct] [--json]
+    python -m benchmarks.decode [--model HuggingFaceTB/SmolLM2-1.7B-Instruct] [--peers llama.cpp] [--without-vnni]
 
 Ours runs K2T and typical sampling, in a process for each core as `generate` does. transformers runs typical sampling,
 and CTranslate2 samples from the whole distribution. Each engine has processes of its own, since two thread pools in
 one slow each other. It needs only torch and transformers; CTranslate2 joins when the `benchmarks` extra is installed.
+llama.cpp joins when it is named, for SmolLM2. conda-forge builds it without AVX, which is no fair peer: build your own.
 A merged adapter changes no cost, so all run the base weights. Where the hub is out of reach, those are random.
 """
 
@@ -20,12 +21,22 @@ from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
 
-from benchmarks.decode_engines import Runs, Work, ceiling, ours, with_ctranslate2, with_transformers
+from benchmarks.decode_engines import (
+    Runs,
+    SelfTimed,
+    Work,
+    ceiling,
+    ours,
+    with_ctranslate2,
+    with_llama_cpp,
+    with_transformers,
+)
 from benchmarks.random_weights import SHAPES, write_random_model
 from speakeasy_batch.errors import InputError
 from speakeasy_batch.models.hardware import choose_precision, default_device, keep_freed_memory
@@ -33,7 +44,13 @@ from speakeasy_batch.models.hub import model_folder
 
 SENTENCES = {"cpu": 384, "cuda": 8190}  # the first is a batch of the `thesis` preset
 BATCHES = {"cpu": [48, 96, 192], "cuda": [256, 1024, 4096]}
-PEERS = ("transformers, one at a time", "transformers, batch", "CTranslate2")
+PEERS = ("transformers, one at a time", "transformers, batch", "CTranslate2", "llama.cpp")
+ENGINES = {"ctranslate2": with_ctranslate2, "llama.cpp": with_llama_cpp, "transformers": with_transformers}
+# Every library that either side multiplies with, held to what a laptop with AVX2 has.
+WITHOUT_VNNI = dict.fromkeys(("ONEDNN_MAX_CPU_ISA", "MKL_ENABLE_INSTRUCTIONS", "CT2_FORCE_CPU_ISA"), "AVX2") | {
+    "FBGEMM_ENABLE_INSTRUCTIONS": "AVX2",
+    "ATEN_CPU_CAPABILITY": "avx2",
+}
 
 _runs: Runs = {}  # in an engine's process
 
@@ -47,15 +64,14 @@ def load(engine: Callable[[Work], Runs], work: Work, threads: int) -> list[str]:
     return list(_runs)
 
 
-def run(name: str) -> float:
+def run(name: str) -> float | SelfTimed:
     return _runs[name]()
 
 
-def measure(work: Work, copies: int, repeats: int) -> dict[str, dict[str, float]]:
+def measure(work: Work, peers: list[str], copies: int, repeats: int) -> dict[str, dict[str, float]]:
     """Sentences a second. Ours and the ceiling run as so many processes at once."""
-    engines = {ours: copies, with_transformers: 1, ceiling: copies}
-    if importlib.util.find_spec("ctranslate2"):
-        engines = {with_ctranslate2: 1} | engines  # first, while there is memory for its converter
+    # The peers go first, while there is memory for their converters.
+    engines = {engine: 1 for name, engine in ENGINES.items() if name in peers} | {ours: copies, ceiling: copies}
     hosts: dict[str, list[ProcessPoolExecutor]] = {}
     rates = defaultdict(list)
     with ExitStack() as stack:
@@ -67,17 +83,22 @@ def measure(work: Work, copies: int, repeats: int) -> dict[str, dict[str, float]
         for _ in range(repeats):
             for name, group in hosts.items():
                 start = time.perf_counter()
-                sentences = sum(running.result() for running in [host.submit(run, name) for host in group])
-                rates[name].append(sentences / (time.perf_counter() - start))
+                done = [running.result() for running in [host.submit(run, name) for host in group]]
+                sentences, seconds = (
+                    done[0] if isinstance(done[0], SelfTimed) else (sum(done), time.perf_counter() - start)
+                )
+                rates[name].append(sentences / seconds)
     return {name: {"median": statistics.median(own), "low": min(own), "high": max(own)} for name, own in rates.items()}
 
 
-def compare(folder: str, options: argparse.Namespace) -> dict[str, Any]:
+def compare(folder: str, converted: Path, options: argparse.Namespace) -> dict[str, Any]:
     device, cores = default_device(), torch.get_num_threads()
     precision, batches = choose_precision(options.precision, device), options.batches or BATCHES[device.type]
-    work = Work(folder, precision, options.tokens, options.sentences or SENTENCES[device.type], batches, cores)
+    work = Work(
+        folder, precision, options.tokens, options.sentences or SENTENCES[device.type], batches, cores, converted
+    )
     copies = min(cores, options.workers or (1 if device.type == "cuda" else cores))
-    rates = measure(work, copies, options.repeats)
+    rates = measure(work, options.peers, copies, options.repeats)
     ratios = {
         peer: rates["ours"]["median"] / max(own)
         for peer in PEERS
@@ -102,9 +123,14 @@ def main() -> None:
     parser.add_argument("--workers", type=int, help="fewer than one for each core, where memory is short")
     parser.add_argument("--batches", type=int, nargs="+", help="for the peers")
     parser.add_argument("--repeats", type=int, default=3)
+    installed = ["transformers", *["ctranslate2"] * bool(importlib.util.find_spec("ctranslate2"))]
+    parser.add_argument("--peers", nargs="*", choices=ENGINES, default=installed)
+    parser.add_argument("--converted", help="a folder in which to keep this model's weights for the peers")
+    parser.add_argument("--without-vnni", action="store_true", help="for all engines but llama.cpp")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # as in a worker
+    os.environ.update(WITHOUT_VNNI if options.without_vnni else {})  # which the engines' processes inherit
 
     with tempfile.TemporaryDirectory() as scratch:
         try:
@@ -113,7 +139,8 @@ def main() -> None:
             if options.model not in SHAPES:
                 raise SystemExit(error) from error
             folder, options.weights = write_random_model(SHAPES[options.model], scratch), "random"
-        report = compare(folder, options)
+        (converted := Path(options.converted or scratch)).mkdir(exist_ok=True)
+        report = compare(folder, converted, options)
     if options.json:
         print(json.dumps(report, indent=2))
         return

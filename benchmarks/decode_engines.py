@@ -1,10 +1,12 @@
 """The engines that benchmarks.decode compares. Each loads its model, and gives its ways to run."""
 
-import tempfile
+import json
+import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import torch
 import transformers
@@ -23,7 +25,17 @@ from speakeasy_batch.writers.vectors import model_vectors
 
 CANDIDATES = 3  # rows for each word
 TYPICAL_P = 0.5
-Runs = dict[str, Callable[[], float]]  # each returns how many sentences it wrote
+LLAMA_CPP_SEQUENCES = (8, 16, 32)  # more are no quicker
+
+
+class SelfTimed(NamedTuple):
+    """From a program whose own clock leaves out its loading."""
+
+    sentences: int
+    seconds: float
+
+
+Runs = dict[str, Callable[[], float | SelfTimed]]  # each returns how many sentences it wrote
 
 
 @dataclass(frozen=True)
@@ -34,6 +46,7 @@ class Work:
     sentences: int  # in one of our runs
     batches: list[int]  # for the peers
     cores: int
+    converted: Path  # where the peers keep the weights in their own formats
 
     def prompts(self, count: int) -> tuple[Any, list[str], list[list[int]]]:
         """The tokenizer, and the word and the prompt of each sentence."""
@@ -50,7 +63,7 @@ def ours(work: Work) -> Runs:
     tokenizer, words, prompts = work.prompts(work.sentences)
     vocabulary = Vocabulary(tokenizer, len(transformer.embeddings), transformer.device)
     vocabulary.ends.fill_(False)  # every row runs its full length, as the peers' do
-    vectors = model_vectors(transformer.embeddings, encode)
+    vectors = model_vectors(transformer.embeddings, encode, transformer.prepared)
     options = Decoding(Sampling(typical_p=TYPICAL_P), 0.8, 0.25, work.tokens)
     decoder, vector_of = Decoder(transformer, vocabulary, vectors.tokens, options), vectors.of_word
 
@@ -94,14 +107,33 @@ def with_ctranslate2(work: Work) -> Runs:
         return _counted([result.sequences_ids[0] for result in results], work)
 
     runs: Runs = {}
-    with tempfile.TemporaryDirectory() as converted:
-        ctranslate2.converters.TransformersConverter(work.folder).convert(converted, quantization="int8", force=True)
-        for together in {1, work.cores} if device == "cpu" else {1}:
-            threads = {"inter_threads": together, "intra_threads": work.cores // together}
-            engine = ctranslate2.Generator(converted, device, compute_type="int8", **threads)
-            for size in work.batches:
-                runs[f"CTranslate2 int8, {together} × batch {size}"] = partial(run, engine, size, together)
+    if not (converted := work.converted / "ctranslate2").exists():
+        converter = ctranslate2.converters.TransformersConverter(work.folder, load_as_float16=True)
+        converter.convert(str(converted), quantization="int8")
+    for together in {1, work.cores} if device == "cpu" else {1}:
+        threads = {"inter_threads": together, "intra_threads": work.cores // together}
+        engine = ctranslate2.Generator(str(converted), device, compute_type="int8", **threads)
+        for size in work.batches:
+            runs[f"CTranslate2 int8, {together} × batch {size}"] = partial(run, engine, size, together)
     return runs
+
+
+def with_llama_cpp(work: Work) -> Runs:
+    """Its own benchmark of parallel sequences, which samples nothing. A sentence's last token needs no step."""
+    from testbed.llama_server import program, write_gguf
+
+    if not (weights := work.converted / "q8_0.gguf").exists():
+        write_gguf(Path(work.folder), weights)
+    prompt, steps = len(work.prompts(1)[2][0]), work.tokens - 1
+
+    def run(size: int) -> SelfTimed:
+        options = {"-m": weights, "-t": work.cores, "-c": 256 * size, "-npp": prompt, "-ntg": steps, "-npl": size}
+        command = [program("llama-batched-bench"), *(str(part) for pair in options.items() for part in pair)]
+        done = subprocess.run([*command, "--output-format", "jsonl"], capture_output=True, text=True, check=True)
+        [line] = (line for line in (done.stdout + done.stderr).splitlines() if line.startswith("{"))
+        return SelfTimed(size, json.loads(line)["t"])
+
+    return {f"llama.cpp Q8_0, {size} in parallel": partial(run, size) for size in LLAMA_CPP_SEQUENCES}
 
 
 def ceiling(work: Work) -> Runs:

@@ -1,15 +1,19 @@
 """Mean KL(fast || float32) over the whole vocabulary, at every token of a prepared corpus's held-out sentences.
 
-python -m benchmarks.faithfulness CORPUS --model speakeasy-gpt2 --sentences 500
+python -m benchmarks.faithfulness CORPUS --model speakeasy-gpt2 --sentences 500 [--kernels vnni x86 portable]
+
+A CPU can run the int8 kernels of lesser ones, with the same arithmetic.
 """
 
 import argparse
 from pathlib import Path
+from unittest.mock import patch
 
 import polars as pl
 import torch
 
-from speakeasy_batch.models.hardware import default_device
+from speakeasy_batch.models import int8, prepared
+from speakeasy_batch.models.hardware import default_device, int8_kernels
 from speakeasy_batch.models.language_model import LanguageModel
 from speakeasy_batch.models.transformer import Transformer, causal_attention
 from speakeasy_batch.words.entry import Entry
@@ -27,21 +31,31 @@ def main() -> None:
     parser.add_argument("--model", default="speakeasy-gpt2")
     parser.add_argument("--precision", default="auto")
     parser.add_argument("--sentences", type=int, default=500)
+    parser.add_argument("--kernels", nargs="+", choices=["vnni", "x86", "portable"], default=[int8_kernels()])
     options = parser.parse_args()
 
     device = default_device()
-    fast, exact = (LanguageModel.load(options.model, precision, device) for precision in (options.precision, "float32"))
-    rows = pl.read_parquet(options.corpus / "heldout.parquet").head(options.sentences).iter_rows()
-    texts = [(fast.prompts.prompt(Entry(word)), fast.prompts.completion(sentence)[:-1]) for word, sentence in rows]
+    exact = LanguageModel.load(options.model, "float32", device)
+    rows = pl.read_parquet(options.corpus / "heldout.parquet").head(options.sentences).select("word", "sentence").rows()
+    texts = [(exact.prompts.prompt(Entry(word)), exact.prompts.completion(sentence)[:-1]) for word, sentence in rows]
     texts.sort(key=lambda text: len(text[0] + text[1]))
-    divergences = []
-    for batch in (texts[start : start + 10] for start in range(0, len(texts), 10)):
+    batches = []
+    for batch in (texts[start : start + 20] for start in range(0, len(texts), 20)):
         ids = torch.nn.utils.rnn.pad_sequence([torch.tensor(a + b) for a, b in batch], batch_first=True).to(device)
         places = torch.arange(ids.shape[1])
         scored = torch.stack([(places >= len(a) - 1) & (places < len(a + b)) for a, b in batch]).to(device)
-        ours, reference = (log_probs(model.transformer, ids, scored) for model in (fast, exact))
-        divergences.append((ours.exp() * (ours - reference)).sum(-1))
-    print(f"Mean KL {torch.cat(divergences).mean():.4f} over {len(texts)} sentences")
+        batches.append((ids, scored, log_probs(exact.transformer, ids, scored)))
+    del exact
+    for kernels in options.kernels:
+        with (
+            patch.object(int8, "int8_kernels", kernels.__str__),
+            patch.object(prepared, "int8_kernels", kernels.__str__),
+        ):
+            fast, divergences = LanguageModel.load(options.model, options.precision, device).transformer, []
+            for ids, scored, reference in batches:
+                ours = log_probs(fast, ids, scored)
+                divergences.append((ours.exp() * (ours - reference)).sum(-1))
+        print(f"{kernels}: mean KL {torch.cat(divergences).mean():.4f} over {len(texts)} sentences", flush=True)
 
 
 if __name__ == "__main__":

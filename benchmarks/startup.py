@@ -1,6 +1,6 @@
 """How long one sentence takes beside the imports, and beside one busy process. Run it on an idle machine.
 
-python -m benchmarks.startup [--repeats 3] [generate's options, such as --preset thesis or --workers 1]
+python -m benchmarks.startup [--repeats 3] [--without-vnni] [generate's options, such as --preset thesis or --workers 1]
 
 The models must be downloaded already. The first run starts from an empty cache of our own.
 """
@@ -20,6 +20,7 @@ from statistics import median
 
 from huggingface_hub.constants import HF_HOME
 
+from benchmarks.decode import WITHOUT_VNNI
 from speakeasy_batch.cluster.machine import usable_cores
 
 # A user has set none of these, and they would hide what the program itself does about threads.
@@ -52,11 +53,12 @@ def busy_process() -> Iterator[None]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--without-vnni", action="store_true")
     options, passed_on = parser.parse_known_args()
 
     with tempfile.TemporaryDirectory() as folder:
         environment = {name: value for name, value in os.environ.items() if not THREAD_VARIABLES.match(name)}
-        environment |= {"XDG_CACHE_HOME": folder, "HF_HOME": HF_HOME}
+        environment |= {"XDG_CACHE_HOME": folder, "HF_HOME": HF_HOME} | (WITHOUT_VNNI if options.without_vnni else {})
 
         def generate() -> float:
             job = ["generate", "--words", "river", "-n", "1", "--out", f"{tempfile.mkdtemp(dir=folder)}/bank"]
