@@ -9,7 +9,7 @@ from pathlib import Path
 import huggingface_hub
 import pytest
 import torch
-from huggingface_hub.utils import filter_repo_objects
+from huggingface_hub.utils import filter_repo_objects, httpx
 
 from speakeasy_batch import InputError, Settings, download
 from speakeasy_batch.models.hub import PINNED, cached_folder, model_folder
@@ -143,6 +143,17 @@ def test_a_model_that_could_not_load_is_not_called_fetched(asked, tmp_path):
 def test_a_wrong_name_is_refused_before_anything_is_fetched(asked, option):
     status, out, err = speakeasy("download", option, "quick")
     assert (status, out, "'quick'. Choose from" in err, asked) == (2, "", True, [])
+
+
+def test_a_name_that_the_hub_cannot_have_is_bad_input_and_a_broken_transfer_is_not(cache, tmp_path, monkeypatch):
+    assert speakeasy("download", "--preset", toml(tmp_path, model="not a name")).status == 2
+
+    def break_off(*_, **__):
+        raise httpx.ReadError("Connection reset by peer")
+
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", break_off)
+    status, _, err = speakeasy("download")
+    assert (status, err.endswith("Connection reset by peer\n")) == (1, True)
 
 
 def test_with_no_network_it_fails_in_one_line_and_imports_no_torch(tmp_path, monkeypatch):

@@ -42,7 +42,7 @@ def model_folder(name: str, revision: str | None = None, *, weights: bool = True
             return snapshot_download(
                 name, revision=revision, allow_patterns=wanted, ignore_patterns=["onnx/*"], tqdm_class=counter
             )
-    except (OSError, ValueError) as error:
+    except Exception as error:  # a transfer that breaks off raises its HTTP or Xet client's own
         raise unloadable(name, revision, error) from error
 
 
@@ -89,7 +89,7 @@ def known_revision(name: str) -> str | None:
 
 def unloadable(name: str, revision: str | None, error: Exception) -> InputError:
     at = f" at revision {revision[:12]}" if revision else ""
-    if reason := why_unreachable(error):
+    if reason := _why_unreachable(error):
         return InputError(
             f"Cannot load the model {name}{at}: it is not in {cache_folder()}, and the model hub did not give it "
             f"({reason}). On a machine with a network, `speakeasy download` fetches models ahead."
@@ -97,7 +97,7 @@ def unloadable(name: str, revision: str | None, error: Exception) -> InputError:
     return InputError(f"Cannot load the model {name}{at}: {_first_line(error)}")
 
 
-def why_unreachable(error: BaseException | None) -> str | None:
+def _why_unreachable(error: BaseException | None) -> str | None:
     """None unless the error, or one behind it, comes of failing to reach the hub."""
     from huggingface_hub import is_offline_mode
     from huggingface_hub.errors import LocalEntryNotFoundError

@@ -74,7 +74,7 @@ def weights_of(name: str) -> Path:
                 with downloading(f"the voice {name}") as counter:
                     cached = hf_hub_download(REPOSITORY, file, revision=revision, tqdm_class=counter)
             found.append(cached)
-        except (OSError, ValueError) as error:
+        except Exception as error:  # as in `model_folder`
             raise unloadable(f"{REPOSITORY} ({full})", revision, error) from error
     return Path(found[0])
 

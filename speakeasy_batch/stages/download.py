@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError, RevisionNotFoundError
+
 from speakeasy_batch.errors import InputError, SpeakeasyError
-from speakeasy_batch.models.hub import cache_folder, cached_folder, model_folder, why_unreachable
+from speakeasy_batch.models.hub import cache_folder, cached_folder, model_folder
 from speakeasy_batch.models.sources import CRITIC, MASKED_MODEL, resolve_model
 from speakeasy_batch.settings import Settings
 from speakeasy_batch.speech import voices
@@ -15,6 +17,7 @@ from speakeasy_batch.translation.checks import MEANING_MODEL
 
 _CHECKER = (CRITIC, MASKED_MODEL, Settings.sbert_model)  # it was fitted to these, whatever the settings name
 OF_COMMANDS = {"distractors": _CHECKER, "translate": (TRANSLATOR, MEANING_MODEL), "speak": ()}
+_WRONG_NAME = (HFValidationError, RepositoryNotFoundError, RevisionNotFoundError)
 
 
 @dataclass(frozen=True)
@@ -51,9 +54,9 @@ def download(preset: str | Path = "default", *, also: str | Sequence[str] = ()) 
         if "speak" in commands:
             sizes[voices.REPOSITORY] = sum(voices.weights_of(voice).stat().st_size for voice in voices.VOICES)
     except InputError as error:
-        if why_unreachable(error):  # no fault of the input, so a script may try again
-            raise SpeakeasyError(str(error)) from error
-        raise
+        if error.__cause__ is None or isinstance(error.__cause__, _WRONG_NAME):
+            raise
+        raise SpeakeasyError(str(error)) from error  # the network or the disk, so a script may try again
     return DownloadSummary(cache_folder(), sizes)
 
 
