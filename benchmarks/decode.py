@@ -39,7 +39,8 @@ from benchmarks.decode_engines import (
 )
 from benchmarks.random_weights import SHAPES, write_random_model
 from speakeasy_batch.errors import InputError
-from speakeasy_batch.models.hardware import choose_precision, default_device, keep_freed_memory
+from speakeasy_batch.models.gpu import default_device
+from speakeasy_batch.models.hardware import choose_precision, keep_freed_memory
 from speakeasy_batch.models.hub import model_folder
 
 SENTENCES = {"cpu": 384, "cuda": 8190}  # the first is a batch of the `thesis` preset

@@ -16,7 +16,8 @@ from speakeasy_batch.decoding.loop import Decoder
 from speakeasy_batch.decoding.requests import Decoding, Request
 from speakeasy_batch.decoding.sampling import Sampling
 from speakeasy_batch.decoding.vocabulary import Vocabulary
-from speakeasy_batch.models.hardware import choose_precision, default_device
+from speakeasy_batch.models.gpu import default_device
+from speakeasy_batch.models.hardware import choose_precision
 from speakeasy_batch.models.language_model import LanguageModel, prompt_format
 from speakeasy_batch.models.linears import activation_type, make_linear
 from speakeasy_batch.models.sources import resolve_model

@@ -13,7 +13,8 @@ import polars as pl
 import torch
 
 from speakeasy_batch.models import int8, prepared
-from speakeasy_batch.models.hardware import default_device, int8_kernels
+from speakeasy_batch.models.gpu import default_device
+from speakeasy_batch.models.hardware import int8_kernels
 from speakeasy_batch.models.language_model import LanguageModel
 from speakeasy_batch.models.transformer import Transformer, causal_attention
 from speakeasy_batch.words.entry import Entry

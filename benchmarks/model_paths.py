@@ -14,7 +14,7 @@ from scipy import stats
 
 from speakeasy_batch.models.families import supported_config
 from speakeasy_batch.models.general import GeneralModel
-from speakeasy_batch.models.hardware import default_device
+from speakeasy_batch.models.gpu import default_device
 from speakeasy_batch.models.language_model import LanguageModel
 from speakeasy_batch.models.sources import resolve_model
 from speakeasy_batch.settings import Settings

@@ -58,6 +58,7 @@ class Pool:
         self._has_worked = False
         self._failed_starts = 0
         self._start_failure = ""
+        self._gpu_faults: set[str] = set()
         self._nodes_seen_at = self._ready_seen_at = self._reports_due = time.monotonic()
         self._prefix = f"{secrets.token_hex(8)}/"
         self._asking = Activity("")
@@ -167,7 +168,7 @@ class Pool:
 
     def _finish_load(self, actor: _Actor) -> None:
         try:
-            actor.node, actor.call = ray.get(actor.call), None
+            (actor.node, gpu_fault), actor.call = ray.get(actor.call), None
         except RayError as error:
             self._raise_bad_input(error)
             self._stop(actor)
@@ -176,6 +177,9 @@ class Pool:
             say(f"A worker failed to start: {self._start_failure}")
         else:
             self._failed_starts = 0
+            if gpu_fault and gpu_fault not in self._gpu_faults:
+                self._gpu_faults.add(gpu_fault)
+                say(f"{gpu_fault}, so workers with such a GPU run on their node's CPU.")
             ready = sum(actor.node is not None for actor in self._actors)
             if len(self._nodes) > 1 or ready > 1:
                 say(f"{ready} workers are ready." if ready > 1 else "A worker is ready.")

@@ -131,16 +131,16 @@ def _open_pool(loader: Loader, cluster: ClusterOptions, shards: int) -> Iterator
 
     with connect(cluster.address) as embedded:
         nodes = live_nodes(embedded=embedded, is_fixed=has_no_autoscaler())
-        if embedded and cluster.gpus_per_worker != 0 and nodes[0].gpus and not loader.can_use_gpus_here():
-            cluster = _without_gpus(cluster)
+        if embedded and cluster.gpus_per_worker != 0 and nodes[0].gpus and (fault := loader.gpu_fault()):
+            cluster = _without_gpus(cluster, fault)
         demand = choose_demand(nodes, cluster, memory=loader.memory(), shards=shards, embedded=embedded)
         with closing(Pool(demand, cluster, loader, ship(loader.inputs(), same_machine=embedded))) as pool:
             yield pool
 
 
-def _without_gpus(cluster: ClusterOptions) -> ClusterOptions:
-    """Ray counts GPUs that this build of torch may be unable to drive."""
+def _without_gpus(cluster: ClusterOptions, fault: str) -> ClusterOptions:
+    """Ray counts GPUs that this build of torch may be unable to drive, or that are too small."""
     if cluster.gpus_per_worker:
-        raise InputError("--gpus-per-worker needs CUDA, which the installed torch cannot use on this machine.")
-    say("The installed torch cannot use this machine's GPU through CUDA, so the work runs on the CPU.")
+        raise InputError(f"{fault}. Leave out --gpus-per-worker to use the CPU.")
+    say(f"{fault}, so the work runs on the CPU.")
     return replace(cluster, gpus_per_worker=0)

@@ -51,8 +51,9 @@ class Loader(ABC):
         """About how many bytes a worker on a CPU needs at its peak."""
         return 0
 
-    def can_use_gpus_here(self) -> bool:
-        return True
+    def gpu_fault(self) -> str | None:
+        """Why a worker could not use this machine's GPU, as a sentence with no full stop."""
+        return None
 
     def in_this_process(self) -> AbstractContextManager[None]:
         """Around the life of a worker in the caller's own process. It puts back what `load` changes there."""

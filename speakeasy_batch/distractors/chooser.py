@@ -12,7 +12,7 @@ from speakeasy_batch.distractors.government import Government
 from speakeasy_batch.distractors.lexicon import shipped_lexicon
 from speakeasy_batch.distractors.rejection import MAX_RISK, risks
 from speakeasy_batch.distractors.sources import orders, phrases_first
-from speakeasy_batch.models.hardware import default_device
+from speakeasy_batch.models.gpu import default_device
 from speakeasy_batch.models.masked import MaskedModel
 from speakeasy_batch.models.predictor.model import Predictor
 from speakeasy_batch.quality.tagger import pos_fit

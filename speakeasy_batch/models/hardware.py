@@ -85,10 +85,6 @@ def threads_apart() -> Iterator[Executor]:
         torch.set_num_threads(count)
 
 
-def default_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-
-
 def choose_precision(asked: str, device: torch.device) -> str:
     """The generator's number type: what was asked for, or the device's quickest for `auto`."""
     if asked == "int8" and device.type != "cpu":

@@ -12,7 +12,6 @@ import psutil
 from speakeasy_batch.activity import doing
 from speakeasy_batch.cluster.machine import environment, unless_set
 from speakeasy_batch.cluster.stage import Loader, Worker
-from speakeasy_batch.errors import InputError
 
 GIB = 2**30
 _VARIABLES = {
@@ -26,10 +25,15 @@ class TorchLoader(Loader):
     def make_worker(self, paths: Mapping[str, Path], device: str) -> Worker:
         """Import the worker's modules here, where torch is already set up."""
 
-    def can_use_gpus_here(self) -> bool:
-        import torch
+    def gpu_memory(self) -> int:
+        """The fewest bytes that a GPU must have."""
+        return self.memory()
 
-        return torch.cuda.is_available()
+    def gpu_fault(self) -> str | None:
+        with environment(unless_set(_VARIABLES)), loading("starting"), _no_garbage_collection():
+            from speakeasy_batch.models.gpu import gpu_fault
+
+            return gpu_fault(self.gpu_memory)
 
     @contextmanager
     def in_this_process(self) -> Iterator[None]:
@@ -47,17 +51,12 @@ class TorchLoader(Loader):
         with loading("starting"), _no_garbage_collection():
             import torch
 
-            from speakeasy_batch.models.hardware import default_device
+            from speakeasy_batch.models.gpu import default_device
 
-            if device not in (None, "cpu") and not torch.cuda.is_available():
-                raise InputError(
-                    "Ray gave a worker a GPU that torch cannot use. Install a CUDA build of torch on the nodes, or "
-                    "give --gpus-per-worker 0."
-                )
             if threads:
                 torch.set_num_threads(threads)
             _silence_transformers()
-            return self.make_worker(paths, device or default_device().type)
+            return self.make_worker(paths, device or default_device(self.gpu_memory).type)
 
 
 @contextmanager

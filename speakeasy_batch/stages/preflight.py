@@ -88,22 +88,23 @@ def _try_models(settings: Settings, revisions: Revisions, local_device: str | No
     if settings.vectors:
         read_vector_file(settings.vectors, limit=100)
     choose_precision(settings.precision, torch.device("cpu"))
-    _try_writer(settings, resolve_model(settings.model, revisions), local_device)
+    _try_writer(settings, revisions, local_device)
     source = resolve_model(settings.perplexity_model, revisions)
     check_weights(source, supported_config(source.base, source.revision))
     prompt_format(source, "auto")
 
 
-def _try_writer(settings: Settings, source: ModelSource, local_device: str | None) -> None:
+def _try_writer(settings: Settings, revisions: Revisions, local_device: str | None) -> None:
     """Its weights come last, since all else is known without them."""
     import torch
 
-    from speakeasy_batch.models.hardware import default_device
+    from speakeasy_batch.models.gpu import default_device
     from speakeasy_batch.models.language_model import check_room, check_weights, precision_for, prompt_format
 
+    source = resolve_model(settings.model, revisions)
     config = supported_config(source.base, source.revision)
     check_method(source.base, config)
-    device = default_device() if local_device == "any" else torch.device("cpu")
+    device = default_device(lambda: gpu_memory(settings, revisions)) if local_device == "any" else torch.device("cpu")
     precision = precision_for(config, settings.precision, device)
     if local_device and settings.model not in BUILT_IN_MODELS:
         check_room(source, config, precision, device)
@@ -135,6 +136,21 @@ def worker_memory(settings: Settings, revisions: Revisions) -> int:
             return weight_bytes(source.base, config, size) + 2 * GIB + scorers
         weights = weight_bytes(source.base, config, size)
     return int(weights + min(4 * weights, 1.2 * GIB)) + scorers
+
+
+def gpu_memory(settings: Settings, revisions: Revisions) -> int:
+    """The fewest bytes that the same worker needs on a GPU. With more, its batches are larger."""
+    from speakeasy_batch.models.gpu import GPU
+    from speakeasy_batch.models.language_model import precision_for
+    from speakeasy_batch.models.size import BYTES_A_WEIGHT, weight_bytes
+
+    needed = 2 * GIB  # for CUDA itself, the small scorers and a small batch
+    for name in {settings.model, CRITIC if settings.ranking else settings.model}:
+        source = resolve_model(name, revisions)
+        config = supported_config(source.base, source.revision)
+        precision = precision_for(config, "auto", GPU) if settings.precision == "auto" else settings.precision
+        needed += weight_bytes(source.base, config, BYTES_A_WEIGHT[precision])
+    return needed
 
 
 def scorer_memory(settings: Settings, *, own_critic: bool = True) -> int:

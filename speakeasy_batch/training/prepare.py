@@ -127,7 +127,8 @@ def _write_files(folder: Path, sentences: list[str], splits: dict[str, list[str]
     import torch
 
     from speakeasy_batch.models.embedder import SBERT, Embedder
-    from speakeasy_batch.models.hardware import default_device, has_fast_bfloat16
+    from speakeasy_batch.models.gpu import default_device
+    from speakeasy_batch.models.hardware import has_fast_bfloat16
     from speakeasy_batch.training.keywords import pick_keywords
 
     device = default_device()

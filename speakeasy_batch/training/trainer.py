@@ -37,6 +37,14 @@ from speakeasy_batch.training.reporting import Reporter
 PATIENCE = 3
 
 
+class _OnOneGpu(TrainingArguments):
+    """With a second GPU in sight, transformers would double the batch and wrap the model in DataParallel."""
+
+    @property
+    def n_gpu(self) -> int:
+        return min(int(super().n_gpu), 1)
+
+
 class _SentenceTrainer(Trainer):
     def compute_loss(
         self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
@@ -131,7 +139,7 @@ def train(
     batches = shuffled_batches(encode_examples(examples, prompts, options.seed), options.batch_size, options.seed)
     steps = math.ceil(options.epochs * len(batches))
     interval = min(options.eval_steps, steps)
-    arguments = TrainingArguments(
+    arguments = _OnOneGpu(
         output_dir=str(checkpoints),
         num_train_epochs=options.epochs,
         per_device_train_batch_size=1,  # of our batches

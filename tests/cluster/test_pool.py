@@ -71,6 +71,15 @@ def test_each_actor_gets_its_own_gpu_and_loads_once(worker, capsys):
     assert "room for 2 of the 5 workers" in capsys.readouterr().err
 
 
+def test_workers_whose_gpu_will_not_do_take_their_part_of_the_cores_with_one_line(worker, capsys):
+    loader = Calling(worker.load)
+    loader.gpu_fault = lambda: "The GPU is too old"
+    shards = shards_of("a", "b")
+    assert run(shards, loader, gpus_per_worker=1) == list(map(expected_outcomes, shards))
+    assert {(load["device"], load["threads"]) for load in worker.events("load")} == {("cpu", 1)}  # of 3, with 2 GPUs
+    assert capsys.readouterr().err.count("The GPU is too old, so workers with such a GPU run on their node's CPU.") == 1
+
+
 def test_actors_can_share_a_gpu(worker):
     run(shards_of("meet-3 a", "meet-3 b", "meet-3 c"), worker, gpus_per_worker=0.5)
     assert sorted(load["gpus"] for load in worker.events("load")) in (["0", "0", "1"], ["0", "1", "1"])

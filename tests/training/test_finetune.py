@@ -66,6 +66,13 @@ def interrupt_at(step, monkeypatch):
     monkeypatch.setattr(reporting, "say", say)
 
 
+def test_a_second_gpu_changes_nothing(adapter, table, gpt2, tmp_path, monkeypatch):
+    monkeypatch.setattr(trainer.TrainingArguments, "n_gpu", property(lambda self: 2))
+    finetune(table, tmp_path, base=gpt2, **QUICK)
+    alone, beside = (load_file(folder / "adapter_model.safetensors") for folder in (adapter[0], tmp_path))
+    torch.testing.assert_close(beside, alone)
+
+
 def test_an_adapter_learns(adapter, table, gpt2):
     folder, record = adapter
     loss = validation_loss(folder, table)

@@ -17,7 +17,8 @@ from speakeasy_batch.errors import InputError
 from speakeasy_batch.models.batching import batches_by_length
 from speakeasy_batch.models.checkpoint import Checkpoint
 from speakeasy_batch.models.gpt2 import GPT2
-from speakeasy_batch.models.hardware import choose_precision, default_device
+from speakeasy_batch.models.gpu import default_device
+from speakeasy_batch.models.hardware import choose_precision
 from speakeasy_batch.models.language_model import prompt_format
 from speakeasy_batch.models.sources import resolve_model
 from speakeasy_batch.models.transformer import causal_attention

@@ -20,7 +20,7 @@ from speakeasy_batch.stages.generate.messages import Outcome, Shard, Task
 from speakeasy_batch.stages.generate.plan import Job, shards_of
 from speakeasy_batch.stages.inputs import inputs_of
 from speakeasy_batch.stages.loading import TorchLoader
-from speakeasy_batch.stages.preflight import scorer_memory, worker_memory
+from speakeasy_batch.stages.preflight import gpu_memory, scorer_memory, worker_memory
 from speakeasy_batch.words.known import KnownWords
 from speakeasy_batch.writers.writer import Draft, Draw
 
@@ -37,6 +37,9 @@ class GenerateLoader(TorchLoader):
     def memory(self) -> int:
         settings = self.settings
         return scorer_memory(settings) if settings.is_served else worker_memory(settings, self.revisions)
+
+    def gpu_memory(self) -> int:
+        return self.memory() if self.settings.is_served else gpu_memory(self.settings, self.revisions)
 
     def make_worker(self, paths: Mapping[str, Path], device: str) -> Worker:
         from speakeasy_batch.stages.generate.served_worker import ServedWorker

@@ -1,13 +1,15 @@
 """Which model translates, checked before any weights load."""
 
+from functools import partial
 from pathlib import Path
 
 from speakeasy_batch.errors import InputError
 from speakeasy_batch.models.hub import Revisions, cached_folder, model_folder
 from speakeasy_batch.models.sources import BUILT_IN_MODELS, resolve_model
 from speakeasy_batch.progress import narrating, say
-from speakeasy_batch.settings import SERVED
+from speakeasy_batch.settings import SERVED, Settings
 from speakeasy_batch.stages.loading import loading
+from speakeasy_batch.stages.preflight import gpu_memory
 from speakeasy_batch.words.languages import Language
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
@@ -46,7 +48,7 @@ def check_local(name: str, recorded: Revisions, local_device: str | None) -> dic
     import torch
 
     from speakeasy_batch.models.families import supported_config
-    from speakeasy_batch.models.hardware import default_device
+    from speakeasy_batch.models.gpu import default_device
     from speakeasy_batch.models.language_model import check_room, precision_for
     from speakeasy_batch.models.pretrained import load_tokenizer
 
@@ -55,7 +57,8 @@ def check_local(name: str, recorded: Revisions, local_device: str | None) -> dic
     if not load_tokenizer(source).chat_template:
         raise InputError(f"{name} has no chat template, so it cannot be asked to translate. Give a chat model.")
     if local_device:
-        device = default_device() if local_device == "any" else torch.device("cpu")
+        need = partial(gpu_memory, Settings(model=name, ranking=False), recorded)
+        device = default_device(need) if local_device == "any" else torch.device("cpu")
         check_room(source, config, precision_for(config, "auto", device), device)
         if not cached_folder(source.base, source.revision):
             say(f"Downloading {source.base}. That happens once.")

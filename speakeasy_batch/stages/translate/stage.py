@@ -21,7 +21,7 @@ from speakeasy_batch.settings import SERVED, Settings
 from speakeasy_batch.stages.annotating import AnnotatingStage
 from speakeasy_batch.stages.inputs import model_input
 from speakeasy_batch.stages.loading import GIB, TorchLoader
-from speakeasy_batch.stages.preflight import worker_memory
+from speakeasy_batch.stages.preflight import gpu_memory, worker_memory
 from speakeasy_batch.storage import Location
 from speakeasy_batch.translation.checks import MEANING_LANGUAGES, MEANING_MODEL, Translation, checked
 from speakeasy_batch.translation.prompt import Source
@@ -51,6 +51,11 @@ class TranslatorLoader(TorchLoader):
         if self.model.startswith(SERVED):
             return 2 * GIB
         return worker_memory(Settings(model=self.model, ranking=False), self.revisions)
+
+    def gpu_memory(self) -> int:
+        if self.model.startswith(SERVED):
+            return self.memory()
+        return gpu_memory(Settings(model=self.model, ranking=False), self.revisions)
 
     def make_worker(self, paths: Mapping[str, Path], device: str) -> Worker:
         import torch

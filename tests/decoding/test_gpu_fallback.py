@@ -1,0 +1,124 @@
+"""A GPU that cannot do the job leaves it to the CPU. torch is told of cards that this machine lacks."""
+
+import warnings
+from contextlib import nullcontext
+from types import SimpleNamespace
+
+import pytest
+import ray
+import torch
+
+from speakeasy_batch.cluster import actor, connection, pool, runner, shipping
+from speakeasy_batch.cluster.options import ClusterOptions
+from speakeasy_batch.cluster.sizing import Node
+from speakeasy_batch.errors import InputError
+from speakeasy_batch.models import gpu
+from speakeasy_batch.models.families import supported_config
+from speakeasy_batch.settings import Settings
+from speakeasy_batch.stages.generate.stage import GenerateLoader
+from speakeasy_batch.stages.loading import GIB
+from speakeasy_batch.training.arithmetic import Arithmetic
+from speakeasy_batch.training.options import TrainingOptions
+
+CUDA_13 = ["sm_75", "sm_80", "sm_86", "sm_90", "sm_100", "sm_120", "compute_120"]
+SMOLLM2 = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+
+
+@pytest.fixture
+def install(monkeypatch):
+    def install(major=8, minor=6, gib=24, answers=True, built=CUDA_13):
+        def is_available():
+            if not answers:
+                warnings.warn("CUDA initialization: The NVIDIA driver on your system is too old", stacklevel=1)
+            return answers
+
+        card = SimpleNamespace(name="Card", major=major, minor=minor, total_memory=gib * GIB)
+        seen = {
+            "device_count": lambda: 1,
+            "is_available": is_available,
+            "get_device_properties": lambda device: card,
+            "get_arch_list": lambda: built,
+            "is_bf16_supported": lambda including_emulation: major >= 8,
+        }
+        for name, function in seen.items():
+            monkeypatch.setattr(torch.cuda, name, function)
+        monkeypatch.setattr(torch.version, "cuda", "13.0")
+        gpu._say_once.cache_clear()
+
+    return install
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("card", "reason"),
+    [
+        ({"major": 7, "minor": 5}, None),
+        ({"major": 8, "minor": 9}, None),  # runs the code for 8.6
+        ({"major": 13, "minor": 0}, None),  # compiled by the driver
+        ({"major": 9, "minor": 4, "built": ["gfx90a", "gfx942"]}, None),
+        ({"major": 7, "minor": 0}, "no kernels for the Card (compute capability 7.0)"),
+        ({"major": 6, "minor": 1}, "no kernels for the Card (compute capability 6.1)"),
+        ({"major": 12, "minor": 0, "built": ["sm_80", "sm_90"]}, "no kernels"),
+        ({"answers": False}, "driver may be too old for torch's CUDA 13.0"),
+        ({"gib": 4}, "The Card has 4.0 GiB and the job needs 5.0"),
+    ],
+)
+def test_a_gpu_is_used_or_one_line_says_why_not(install, card, reason, capsys):
+    install(**card)
+    assert {gpu.default_device(lambda: 5 * GIB).type for _ in range(2)} == {"cpu" if reason else "cuda"}
+    lines = capsys.readouterr().err.splitlines()
+    assert [reason in line and line.endswith("runs on the CPU.") for line in lines] == ([True] if reason else [])
+
+
+def test_a_machine_with_no_gpu_hears_nothing(monkeypatch, capsys):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 0)
+    assert (gpu.default_device().type, capsys.readouterr().err) == ("cpu", "")
+
+
+@pytest.mark.parametrize(
+    ("preset", "precision", "gib", "device"),
+    [
+        ("default", "auto", 4, "cpu"),  # its 1.71 billion weights take 3.2 GiB
+        ("default", "auto", 6, "cuda"),
+        ("default", "float32", 8, "cpu"),
+        ("thesis", "auto", 4, "cuda"),
+    ],
+)
+def test_a_worker_in_this_process_takes_the_gpu_if_its_models_fit(install, preset, precision, gib, device, monkeypatch):
+    loader = GenerateLoader(Settings.preset(preset, precision=precision), {})
+    monkeypatch.setattr(GenerateLoader, "make_worker", lambda self, paths, device: device)
+    with loader.in_this_process():
+        install(gib=gib)
+        assert loader.load({}, None, None) == device
+
+
+def test_a_local_pool_is_then_sized_for_the_cpu_unless_a_gpu_was_asked_for(install, monkeypatch, capsys):
+    loader = GenerateLoader(Settings.preset("thesis"), {})
+    monkeypatch.setattr(connection, "connect", lambda address: nullcontext(True))
+    monkeypatch.setattr(connection, "live_nodes", lambda **_: [Node("here", cpus=8, gpus=1, memory=32 * GIB)])
+    monkeypatch.setattr(connection, "has_no_autoscaler", lambda: True)
+    monkeypatch.setattr(shipping, "ship", lambda *_, **__: None)
+    monkeypatch.setattr(pool, "Pool", lambda demand, *_: SimpleNamespace(demand=demand, close=lambda: None))
+    install(major=6, minor=1)
+    with runner._open_pool(loader, ClusterOptions(), 2) as opened:
+        assert (opened.demand.gpus, opened.demand.cpus) == (0, 4)
+    assert capsys.readouterr().err.count("(compute capability 6.1), so the work runs on the CPU.") == 1
+    asked = runner._open_pool(loader, ClusterOptions(gpus_per_worker=1), 2)
+    with pytest.raises(InputError, match=r"no kernels.*Leave out --gpus-per-worker"), asked:
+        pass
+
+
+@pytest.mark.parametrize(("cores", "gpus", "share", "threads"), [(16, 2, 1, 8), (8, 1, 0.5, 4), (96, 1, 1, 16)])
+def test_an_actor_with_an_idle_gpu_takes_the_same_part_of_the_cores(cores, gpus, share, threads, monkeypatch):
+    nodes = [{"NodeID": "head", "Resources": {}}, {"NodeID": "own", "Resources": {"CPU": cores, "GPU": gpus}}]
+    context = SimpleNamespace(get_assigned_resources=lambda: {"CPU": 1, "GPU": share})
+    monkeypatch.setattr(ray, "nodes", lambda: nodes)
+    monkeypatch.setattr(ray, "get_runtime_context", lambda: context)
+    assert actor._cores_beside_its_gpu("own") == threads
+
+
+@pytest.mark.parametrize(("method", "gib", "device"), [("lora", 4, "cpu"), ("lora", 8, "cuda"), ("full", 24, "cpu")])
+def test_training_takes_the_gpu_if_the_model_fits(install, method, gib, device):
+    config = supported_config(SMOLLM2)
+    install(gib=gib)
+    assert Arithmetic.of(config, TrainingOptions(base=SMOLLM2, method=method)).device.type == device
