@@ -58,7 +58,8 @@ class Work:
         return form.tokenizer, words, [form.prompt(Entry(word)) for word in words]
 
 
-def ours(work: Work) -> Runs:
+def ours(work: Work, fixed_shapes: bool = False) -> Runs:
+    """`fixed_shapes` takes the GPU's path on any device."""
     model = LanguageModel.load(work.folder, work.precision, default_device(), "thesis")
     transformer, encode = model.transformer, model.prompts.encode
     tokenizer, words, prompts = work.prompts(work.sentences)
@@ -67,6 +68,7 @@ def ours(work: Work) -> Runs:
     vectors = model_vectors(transformer.embeddings, encode, transformer.prepared)
     options = Decoding(Sampling(typical_p=TYPICAL_P), 0.8, 0.25, work.tokens)
     decoder, vector_of = Decoder(transformer, vocabulary, vectors.tokens, options), vectors.of_word
+    decoder.fixed_shapes |= fixed_shapes
 
     def run() -> int:
         requests = []

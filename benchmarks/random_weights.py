@@ -2,9 +2,10 @@
 
 import string
 from itertools import islice, product
+from typing import Any
 
 import torch
-from tokenizers import Tokenizer, decoders, models, pre_tokenizers
+from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers
 from transformers import AutoModelForCausalLM, GPT2Config, LlamaConfig, PreTrainedConfig, PreTrainedTokenizerFast
 
 _ENDS = {"bos_token_id": 0, "eos_token_id": 0, "tie_word_embeddings": True}
@@ -21,12 +22,14 @@ SHAPES = {
 }
 
 
-def write_random_model(config: PreTrainedConfig, folder: str) -> str:
+def write_random_model(config: PreTrainedConfig, folder: str, kind: Any = AutoModelForCausalLM) -> str:
     torch.manual_seed(0)
-    AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16).save_pretrained(folder)
+    kind.from_config(config, dtype=torch.bfloat16).save_pretrained(folder)
     words = ("Ġ" + "".join(letters) for letters in product(string.ascii_lowercase, repeat=4))
-    pieces = ["<end>", ":", "a", *islice(words, config.vocab_size - 3)]
+    pieces = ["<end>", ":", "a", "Ġa", *islice(words, config.vocab_size - 4)]  # PromptFormat tries "a a"
     tokenizer = Tokenizer(models.WordLevel({piece: place for place, piece in enumerate(pieces)}, unk_token="a"))
+    tokenizer.normalizer = normalizers.Lowercase()
     tokenizer.pre_tokenizer, tokenizer.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
-    PreTrainedTokenizerFast(tokenizer_object=tokenizer, bos_token="<end>", eos_token="<end>").save_pretrained(folder)
+    special = dict.fromkeys(["bos_token", "eos_token", "mask_token"], "<end>")
+    PreTrainedTokenizerFast(tokenizer_object=tokenizer, **special).save_pretrained(folder)
     return folder
