@@ -12,7 +12,7 @@ from torch import Tensor
 
 from speakeasy_batch.assets import ASSETS
 from speakeasy_batch.errors import InputError
-from speakeasy_batch.models.predictor.networks import Categorical, Continuous
+from speakeasy_batch.models.predictor.networks import Body, Categorical, Continuous
 from speakeasy_batch.models.predictor.table import WordTable
 from speakeasy_batch.models.predictor.text import MARKS
 from speakeasy_batch.storage import write_atomic
@@ -67,7 +67,7 @@ def read_network(folder: Path, model: str, table: WordTable) -> Continuous | Cat
         return network.eval()
 
 
-def write_network(folder: Path, model: str, network: Continuous | Categorical) -> None:
+def write_network(folder: Path, model: str, network: Body) -> None:
     _write_tensors(folder / f"{model}.safetensors", {name: part.half() for name, part in network.state_dict().items()})
 
 

@@ -8,7 +8,7 @@ from torch.nn.functional import pad
 
 from speakeasy_batch.models.batching import batches_by_length
 from speakeasy_batch.models.predictor.folder import BUILT_IN, read_network, read_record, read_word_table
-from speakeasy_batch.models.predictor.networks import HIDDEN, Categorical, Continuous
+from speakeasy_batch.models.predictor.networks import Body, Continuous
 from speakeasy_batch.models.predictor.options import DEFAULT_MODEL
 from speakeasy_batch.models.predictor.table import WordTable
 from speakeasy_batch.models.predictor.text import MARKS, tokenize
@@ -19,7 +19,7 @@ _BATCH_TOKENS = 4096
 
 
 class Predictor:
-    def __init__(self, table: WordTable, network: Continuous | Categorical) -> None:
+    def __init__(self, table: WordTable, network: Body) -> None:
         self.table, self.network = table, network
         self.words = table.words  # lower case, commonest first; words added by adaptation come last
         self.index = table.index
@@ -36,21 +36,21 @@ class Predictor:
     @torch.no_grad()
     def predict(self, texts: Sequence[str]) -> Tensor:
         """[texts, width]: the unit vector of the word that follows each text. A text may be empty."""
-        if isinstance(self.network, Categorical):
+        if not isinstance(self.network, Continuous):
             raise TypeError("The categorical model predicts no vector. Use `scores`.")
         vectors: Tensor = self.network(self.states_after(texts))
         return vectors
 
     def states_after(self, texts: Sequence[str]) -> Tensor:
         """[texts, hidden]: the model's state at the end of each text."""
-        last = torch.empty(len(texts), HIDDEN)
+        last = torch.empty(len(texts), self.network.lstm.hidden_size)
         for places, states in self._states([tokenize(text) for text in texts]):
             last[places] = states[:, -1]
         return last
 
     def states_before_words(self, sentences: list[list[str]]) -> Tensor:
         """[words, hidden]: its state before each of `words_of(sentences)`."""
-        found = [torch.empty(0, HIDDEN)] * len(sentences)
+        found = [torch.empty(0)] * len(sentences)
         for places, states in self._states(sentences):
             for place, own in zip(places, states, strict=True):
                 found[place] = own[[step for step, token in enumerate(sentences[place]) if token not in MARKS]]

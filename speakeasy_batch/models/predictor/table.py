@@ -16,7 +16,7 @@ from speakeasy_batch.models.predictor.text import MARKS, START, UNKNOWN
 WIDTH = 50
 LEAST_COUNT = 4
 MIN_WORDS, MAX_WORDS = 20, 30_000
-_WORD2VEC = {"sg": 0, "window": 4, "negative": 5, "sample": 1e-3, "epochs": 10}
+WORD2VEC = {"sg": 0, "window": 4, "negative": 5, "sample": 1e-3, "epochs": 10}
 
 
 class WordTable:
@@ -42,6 +42,14 @@ def train_table(sentences: list[list[str]], seed: int) -> WordTable:
     require_gensim("Training a predictor's word vectors")
     from gensim.models import Word2Vec
 
+    counts, texts = vocabulary(sentences)
+    model = Word2Vec(texts, vector_size=WIDTH, min_count=1, seed=seed, workers=torch.get_num_threads(), **WORD2VEC)
+    vectors = normalize(torch.from_numpy(np.array(model.wv[[*counts, *MARKS]])), dim=1)
+    return WordTable(list(counts), torch.tensor(list(counts.values())), whitened(vectors))
+
+
+def vocabulary(sentences: list[list[str]]) -> tuple[dict[str, int], list[list[str]]]:
+    """The words that get vectors, commonest first with their counts, and the sentences with other words marked."""
     counts = Counter(token for token in chain.from_iterable(sentences) if token not in MARKS)
     words = [word for word, count in counts.most_common(MAX_WORDS) if count >= LEAST_COUNT]
     if len(words) < MIN_WORDS:
@@ -52,12 +60,10 @@ def train_table(sentences: list[list[str]], seed: int) -> WordTable:
     known = {*words, *MARKS}
     texts = [[START, *(token if token in known else UNKNOWN for token in tokens)] for tokens in sentences]
     texts.append(list(MARKS))  # each needs a vector, even one that the corpus lacks
-    model = Word2Vec(texts, vector_size=WIDTH, min_count=1, seed=seed, workers=torch.get_num_threads(), **_WORD2VEC)
-    vectors = normalize(torch.from_numpy(np.array(model.wv[[*words, *MARKS]])), dim=1)
-    return WordTable(words, torch.tensor([counts[word] for word in words]), _whitened(vectors))
+    return {word: counts[word] for word in words}, texts
 
 
-def _whitened(vectors: Tensor) -> Tensor:
+def whitened(vectors: Tensor) -> Tensor:
     """Word2vec's vectors crowd along a few directions, where nearest neighbours are hard to tell apart."""
     centred = vectors - vectors.mean(0)
     variances, axes = torch.linalg.eigh(centred.T @ centred)

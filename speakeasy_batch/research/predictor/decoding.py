@@ -18,9 +18,19 @@ def scorer(predictor: Predictor, states: Tensor) -> Scorer:
     return lambda places: predictor.scores(states[places])
 
 
-def interpolated(categorical: Scorer, continuous: Scorer, weight: float, temperature: float = TEMPERATURE) -> Scorer:
-    """`weight` of the categorical model's probabilities, and the rest from a softmax over the other's cosines."""
-    return lambda places: torch.lerp((continuous(places) / temperature).softmax(-1), categorical(places).exp(), weight)
+def interpolated(
+    categorical: Scorer, continuous: Scorer, weight: float | Tensor, temperature: float = TEMPERATURE
+) -> Scorer:
+    """`weight` of the categorical model's probabilities, and the rest from a softmax over the other's cosines.
+
+    The weight is one for all places, or [places].
+    """
+
+    def mixed(places: slice) -> Tensor:
+        own = weight[places, None] if isinstance(weight, Tensor) else torch.tensor(weight)
+        return torch.lerp((continuous(places) / temperature).softmax(-1), categorical(places).exp(), own)
+
+    return mixed
 
 
 def filtered(scores: Scorer, allowed: Tensor, tags: Tensor) -> Scorer:

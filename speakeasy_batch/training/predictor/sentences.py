@@ -41,12 +41,12 @@ def gather(corpus: Location, further: Location | None = None, replay: Location |
         train, validation, held_out = (read_split(path, name) for name in ("train", "validation", "heldout"))
     train += _texts(further, left_out)
     old = _texts(replay, left_out)
-    seen = {_key(tokenize(text)): "validation_or_held_out" for text in validation + held_out}
+    seen = {sentence_key(tokenize(text)): "validation_or_held_out" for text in validation + held_out}
     with progress("Reading", len(train) + len(old), "sentences") as advance:
         kept: tuple[list[list[str]], ...] = ([], [])
         for texts, usable in zip((train, old), kept, strict=True):
             for tokens in map(tokenize, texts):
-                key = _key(tokens)
+                key = sentence_key(tokens)
                 if reason := "no_words" if not key else "too_long" if len(tokens) > MAX_TOKENS else seen.get(key):
                     left_out[reason] += 1
                 else:
@@ -63,6 +63,6 @@ def _texts(source: Location | None, left_out: Counter[str]) -> list[str]:
         return read_split(path, "train") if path.is_dir() else read_sentences(path, left_out)
 
 
-def _key(tokens: list[str]) -> str:
+def sentence_key(tokens: list[str]) -> str:
     """Sentences that differ only in case, punctuation or numbers ask the same of a predictor."""
     return " ".join(token for token in tokens if token not in MARKS)

@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from speakeasy_batch.errors import InputError
 from speakeasy_batch.models.batching import batches_by_length
 from speakeasy_batch.models.hardware import has_fast_bfloat16
-from speakeasy_batch.models.predictor.networks import HIDDEN, Categorical, Continuous, Discriminator
+from speakeasy_batch.models.predictor.networks import Body, Categorical, Discriminator
 from speakeasy_batch.models.predictor.table import WordTable
 from speakeasy_batch.progress import progress, say
 from speakeasy_batch.storage import write_atomic
@@ -34,12 +34,13 @@ class Schedule:
     epochs: int
     seed: int = 0
     learning_rate: float = LEARNING_RATE
+    patience: float = math.inf  # stop after this many epochs that are worse than the best
 
 
 class Learner(nn.Module):
     """A network with its loss, and with the discriminator if it has one."""
 
-    def __init__(self, model: str, network: Continuous | Categorical, table: WordTable) -> None:
+    def __init__(self, model: str, network: Body, table: WordTable) -> None:
         super().__init__()
         self.model, self.network, self.table = model, network, table
         self.judge = Discriminator(table.vectors.shape[1]) if model == "adversarial" else None
@@ -52,7 +53,8 @@ class Learner(nn.Module):
     def forward(self, ids: Tensor, draws: torch.Generator) -> Tensor:
         asked, inputs = self.asked(ids), self.table.inputs[ids[:, :-1]]
         targets, judge = ids[:, 1:][asked], self.judge if self.training else None
-        noise = torch.randn(1, len(ids), HIDDEN, generator=draws) if judge else None
+        lstm = self.network.lstm
+        noise = torch.randn(lstm.num_layers, len(ids), lstm.hidden_size, generator=draws) if judge else None
         states = self.network.states(inputs, noise)[asked]
         if isinstance(self.network, Categorical):
             return self.network.head(states, targets).loss
@@ -98,12 +100,14 @@ def train(
                 if loss <= min(run["losses"], default=math.inf):
                     run["best"] = copy.deepcopy(learner.network.state_dict())
                 run["losses"].append(loss)
+                if run["losses"][::-1].index(min(run["losses"])) >= schedule.patience:
+                    break
             if time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
                 _save(checkpoint, {"learner": learner.state_dict(), "optimiser": optimiser.state_dict(), "run": run})
                 saved_at = time.monotonic()
             advance(1)
     learner.network.load_state_dict(run["best"])
-    return {"steps": steps, "validation_loss": [round(loss, 4) for loss in run["losses"]]}
+    return {"steps": run["step"], "validation_loss": [round(loss, 4) for loss in run["losses"]]}
 
 
 @torch.no_grad()
