@@ -25,9 +25,10 @@ class WorkerActor:
         node = str(ray.get_runtime_context().get_node_id())
         self._poster = Poster(key)
         with sleeping_threads(), doing("starting"):
-            if fault := loader.gpu_fault() if device != "cpu" else None:
+            paths = unpack(shipment)
+            if fault := loader.gpu_fault(paths) if device != "cpu" else None:
                 device, threads = "cpu", _cores_beside_its_gpu(node)
-            self._turns = Turns(loader.load(unpack(shipment), device, threads))
+            self._turns = Turns(loader.load(paths, device, threads))
         return node, fault
 
     def run(self, shard: list[Any], tuning: Mapping[str, Any]) -> Turn:

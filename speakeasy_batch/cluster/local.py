@@ -13,7 +13,7 @@ from speakeasy_batch.progress import Outlook
 
 class LocalWorker:
     def __init__(self, loader: Loader, threads: int | None = None) -> None:
-        self._turns = Turns(loader.load({name: given.path for name, given in loader.inputs().items()}, None, threads))
+        self._turns = Turns(loader.load(loader.local_paths(), None, threads))
         self._has_worked = False
         self._piece: Piece | None = None
         self.forecast: Forecast | None = None

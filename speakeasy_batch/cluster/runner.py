@@ -131,7 +131,8 @@ def _open_pool(loader: Loader, cluster: ClusterOptions, shards: int) -> Iterator
 
     with connect(cluster.address) as embedded:
         nodes = live_nodes(embedded=embedded, is_fixed=has_no_autoscaler())
-        if embedded and cluster.gpus_per_worker != 0 and nodes[0].gpus and (fault := loader.gpu_fault()):
+        wants_gpu = embedded and cluster.gpus_per_worker != 0 and nodes[0].gpus
+        if wants_gpu and (fault := loader.gpu_fault(loader.local_paths())):
             cluster = _without_gpus(cluster, fault)
         demand = choose_demand(nodes, cluster, memory=loader.memory(), shards=shards, embedded=embedded)
         with closing(Pool(demand, cluster, loader, ship(loader.inputs(), same_machine=embedded))) as pool:

@@ -47,11 +47,15 @@ class Loader(ABC):
     def inputs(self) -> dict[str, Input]:
         return {}
 
+    def local_paths(self) -> dict[str, Path]:
+        """Of the inputs, on the driver's machine."""
+        return {name: given.path for name, given in self.inputs().items()}
+
     def memory(self) -> int:
         """About how many bytes a worker on a CPU needs at its peak."""
         return 0
 
-    def gpu_fault(self) -> str | None:
+    def gpu_fault(self, paths: Mapping[str, Path]) -> str | None:
         """Why a worker could not use this machine's GPU, as a sentence with no full stop."""
         return None
 

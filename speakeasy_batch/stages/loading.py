@@ -25,15 +25,15 @@ class TorchLoader(Loader):
     def make_worker(self, paths: Mapping[str, Path], device: str) -> Worker:
         """Import the worker's modules here, where torch is already set up."""
 
-    def gpu_memory(self) -> int:
+    def gpu_memory(self, paths: Mapping[str, Path]) -> int:
         """The fewest bytes that a GPU must have."""
         return self.memory()
 
-    def gpu_fault(self) -> str | None:
+    def gpu_fault(self, paths: Mapping[str, Path]) -> str | None:
         with environment(unless_set(_VARIABLES)), loading("starting"), _no_garbage_collection():
             from speakeasy_batch.models.gpu import gpu_fault
 
-            return gpu_fault(self.gpu_memory)
+            return gpu_fault(lambda: self.gpu_memory(paths))
 
     @contextmanager
     def in_this_process(self) -> Iterator[None]:
@@ -56,7 +56,7 @@ class TorchLoader(Loader):
             if threads:
                 torch.set_num_threads(threads)
             _silence_transformers()
-            return self.make_worker(paths, device or default_device(self.gpu_memory).type)
+            return self.make_worker(paths, device or default_device(lambda: self.gpu_memory(paths)).type)
 
 
 @contextmanager

@@ -73,7 +73,7 @@ def test_each_actor_gets_its_own_gpu_and_loads_once(worker, capsys):
 
 def test_workers_whose_gpu_will_not_do_take_their_part_of_the_cores_with_one_line(worker, capsys):
     loader = Calling(worker.load)
-    loader.gpu_fault = lambda: "The GPU is too old"
+    loader.gpu_fault = lambda paths: "The GPU is too old"
     shards = shards_of("a", "b")
     assert run(shards, loader, gpus_per_worker=1) == list(map(expected_outcomes, shards))
     assert {(load["device"], load["threads"]) for load in worker.events("load")} == {("cpu", 1)}  # of 3, with 2 GPUs

@@ -19,6 +19,7 @@ from speakeasy_batch.stages.generate.stage import GenerateLoader
 from speakeasy_batch.stages.loading import GIB
 from speakeasy_batch.training.arithmetic import Arithmetic
 from speakeasy_batch.training.options import TrainingOptions
+from testbed.tiny_models import tiny_llama
 
 CUDA_13 = ["sm_75", "sm_80", "sm_86", "sm_90", "sm_100", "sm_120", "compute_120"]
 SMOLLM2 = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
@@ -90,6 +91,13 @@ def test_a_worker_in_this_process_takes_the_gpu_if_its_models_fit(install, prese
     with loader.in_this_process():
         install(gib=gib)
         assert loader.load({}, None, None) == device
+
+
+def test_a_node_sizes_its_own_copy_of_a_model(install, tmp_path):
+    copy = tiny_llama(tmp_path / "shipped")
+    loader = GenerateLoader(Settings.preset("thesis", model=tmp_path / "on the driver"), {})
+    install(gib=1)
+    assert loader.gpu_fault({"model": copy}) == "The Card has 1.0 GiB and the job needs 2.0"
 
 
 def test_a_local_pool_is_then_sized_for_the_cpu_unless_a_gpu_was_asked_for(install, monkeypatch, capsys):

@@ -38,8 +38,8 @@ class GenerateLoader(TorchLoader):
         settings = self.settings
         return scorer_memory(settings) if settings.is_served else worker_memory(settings, self.revisions)
 
-    def gpu_memory(self) -> int:
-        return self.memory() if self.settings.is_served else gpu_memory(self.settings, self.revisions)
+    def gpu_memory(self, paths: Mapping[str, Path]) -> int:
+        return self.memory() if self.settings.is_served else gpu_memory(self.settings.changed(paths), self.revisions)
 
     def make_worker(self, paths: Mapping[str, Path], device: str) -> Worker:
         from speakeasy_batch.stages.generate.served_worker import ServedWorker

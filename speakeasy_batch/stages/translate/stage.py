@@ -52,10 +52,10 @@ class TranslatorLoader(TorchLoader):
             return 2 * GIB
         return worker_memory(Settings(model=self.model, ranking=False), self.revisions)
 
-    def gpu_memory(self) -> int:
+    def gpu_memory(self, paths: Mapping[str, Path]) -> int:
         if self.model.startswith(SERVED):
             return self.memory()
-        return gpu_memory(Settings(model=self.model, ranking=False), self.revisions)
+        return gpu_memory(Settings(model=str(paths.get("model", self.model)), ranking=False), self.revisions)
 
     def make_worker(self, paths: Mapping[str, Path], device: str) -> Worker:
         import torch
