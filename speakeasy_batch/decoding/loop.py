@@ -19,7 +19,7 @@ from speakeasy_batch.decoding.writing import Rows, Writing
 from speakeasy_batch.models.linears import LazyWeights
 from speakeasy_batch.models.transformer import Transformer
 
-CPU_CACHE_BYTES = 2**30
+CPU_CACHE_BYTES = 3 * 2**28
 # Every step reads all the weights, so large batches pay. Rows share tokens and end early, so more fit than might.
 USUAL_SHARE_OF_SLOTS = 0.25
 MOST_CPU_ROWS, MOST_GPU_ROWS = 480, 8192

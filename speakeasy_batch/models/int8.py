@@ -43,9 +43,9 @@ class Int8Linear:
 
     @classmethod
     def restored(cls, stored: Tensors, normed: bool = False, gelu: bool = False) -> "Int8Linear | None":
-        product = (PortableProduct if int8_kernels() == "portable" else OneDnnProduct).restored(stored)
+        product = PortableProduct.restored(stored) if int8_kernels() == "portable" else OneDnnProduct.restored(stored)
         bias = stored["bias"].clone() if "bias" in stored else None
-        return product and cls(product, int(stored["inputs"]), bias, normed, gelu)
+        return None if product is None else cls(product, int(stored["inputs"]), bias, normed, gelu)
 
     def stored(self) -> Tensors:
         """Empty if it cannot be."""

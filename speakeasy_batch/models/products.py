@@ -94,7 +94,7 @@ def _blank(outputs: int, inputs: int) -> tuple[Tensor, int]:
         return alike.clone(), _layouts[key]
     pattern = torch.arange(outputs * inputs // 8 + 1).mul_(0x2545F4914F6CDD1D).view(torch.int8)[: outputs * inputs]
     packed = _packed_alike[key] = torch.ops.onednn.qlinear_prepack(pattern.view(outputs, inputs), None)
-    data = _bytes_of(packed).numpy()
+    data = _bytes_of(packed).numpy().data
     _layouts[key] = zlib.crc32(data[-(2**20) :], zlib.crc32(data[: 2**20]))
     return packed, _layouts[key]
 

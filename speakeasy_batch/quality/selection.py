@@ -43,7 +43,7 @@ def select(
     echoes: set[Candidate] = set()  # of an opening that is taken
 
     def take(taken: Candidate) -> None:
-        if is_ranked:
+        if is_ranked and len(kept) + wanted > 1:
             kinds[kind_of(taken.sentence)] += 1
         for candidate in list(likeness):
             likeness[candidate] = max(likeness[candidate], _cosine(candidate, taken))
@@ -57,8 +57,13 @@ def select(
                 continue
             del likeness[candidate]
 
+    def repeats(candidate: Candidate) -> int:
+        """Of its kind. Making a third with nothing but its kind counts once more."""
+        count = kinds[kind_of(candidate.sentence)] if kinds else 0  # which spares a lone sentence a slow lexicon
+        return count + (count == kinds.total() == 2)
+
     def worth(candidate: Candidate) -> float:
-        sameness = likeness[candidate] + SAME_KIND * kinds[kind_of(candidate.sentence)] if is_ranked else 0.0
+        sameness = likeness[candidate] + SAME_KIND * repeats(candidate) if is_ranked else 0.0
         return _merit(candidate) - sameness - (opening_cost if candidate in echoes else 0.0)
 
     for candidate in kept:

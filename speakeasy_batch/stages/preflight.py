@@ -124,7 +124,7 @@ def worker_memory(settings: Settings, revisions: Revisions) -> int:
     """About how many bytes a worker that writes and scores needs on a CPU, at its peak."""
     source = resolve_model(settings.model, revisions)
     scorers = scorer_memory(settings, own_critic=settings.model != CRITIC)
-    size = {"float32": 4, "bfloat16": 2, "float16": 2}.get(settings.precision, 1.4)
+    size = {"float32": 4, "bfloat16": 2, "float16": 2}.get(settings.precision, 1.15)
     if source.base in PINNED:
         weights = _weight_count(source) * size
     else:
@@ -135,7 +135,7 @@ def worker_memory(settings: Settings, revisions: Revisions) -> int:
             size = 4 if settings.precision == "auto" else size  # a worker's CPU may lack bfloat16
             return weight_bytes(source.base, config, size) + 2 * GIB + scorers
         weights = weight_bytes(source.base, config, size)
-    return int(weights + min(4 * weights, 1.2 * GIB)) + scorers
+    return int(weights + min(4 * weights, 0.9 * GIB)) + scorers
 
 
 def gpu_memory(settings: Settings, revisions: Revisions) -> int:
@@ -154,8 +154,8 @@ def gpu_memory(settings: Settings, revisions: Revisions) -> int:
 
 
 def scorer_memory(settings: Settings, *, own_critic: bool = True) -> int:
-    scorers = 1.5 + (0.5 if settings.ranking or "wrong_pos" in settings.gates else 0)
-    return int((scorers + (2.2 if settings.ranking and own_critic else 0)) * GIB)
+    scorers = 1.4 + (0.3 if settings.ranking or "wrong_pos" in settings.gates else 0)
+    return int((scorers + (1.9 if settings.ranking and own_critic else 0)) * GIB)
 
 
 def _weight_count(source: ModelSource) -> int:

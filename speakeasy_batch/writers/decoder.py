@@ -22,11 +22,12 @@ from speakeasy_batch.words.known import KnownWords
 from speakeasy_batch.words.matching import find_spans
 from speakeasy_batch.words.phrasal import is_separable
 from speakeasy_batch.writers.biases import Biases
-from speakeasy_batch.writers.openings import OPENINGS
+from speakeasy_batch.writers.openings import OPENINGS, QUESTION_OPENINGS, STATEMENT_OPENINGS
 from speakeasy_batch.writers.vectors import file_vectors, model_vectors
 from speakeasy_batch.writers.writer import Draft, Draw
 
 MAX_FORMS = 16
+CUED_DRAFTS = 3  # of a round, toward another kind of sentence
 # As shares of `max_tokens`, besides the word's own. Of the default model's drafts that pass these, hardly any is kept.
 WORD_BY, END_BY = 0.27, 0.6
 SLOT_TOKENS = 4  # for what may stand inside a phrase
@@ -75,7 +76,7 @@ class DecoderWriter:
         keys = (f"{settings.seed}/{entry.id}/{draw.key}/{index}" for index in range(draw.count))
         seeds = [int.from_bytes(hashlib.blake2b(key.encode(), digest_size=8).digest()) for key in keys]
         bias = self._biases.of(entry, draw.plainness)
-        openings = self._openings(draw, random.Random(seeds[0])) if draw.cue_pos else []
+        openings = self._openings(draw, random.Random(seeds[0]))
         prompt, keyword = self._prompts.prompt(entry), self._keyword(entry)
         return Request(
             prompt,
@@ -115,7 +116,10 @@ class DecoderWriter:
         return tuple(tokens[0] for tokens in others if len(tokens) == 1)
 
     def _openings(self, draw: Draw, chance: random.Random) -> list[list[int]]:
-        cues = OPENINGS.get(draw.entry.pos or "", ())
+        if draw.unlike and not draw.cue_pos:
+            others = chance.sample(STATEMENT_OPENINGS if draw.unlike == "question" else QUESTION_OPENINGS, CUED_DRAFTS)
+            return [self._prompts.completion(cue)[:-1] for cue in others] + [[]] * draw.count
+        cues = OPENINGS.get(draw.entry.pos or "", ()) if draw.cue_pos else ()
         word = f" {surface_forms(draw.entry, inflect=False)[0]}" if draw.insert else ""
         return [self._prompts.completion(cue + word)[:-1] for cue in chance.sample(cues, len(cues))]
 

@@ -1,5 +1,10 @@
-"""First words that call for a part of speech, for an entry that the model keeps using as another."""
+"""First words that a draft may be given."""
 
+# For an entry whose sentences are all of one kind.
+QUESTION_OPENINGS = ("Did", "Do", "Is", "Why", "Can", "Have")
+STATEMENT_OPENINGS = ("I", "We", "She", "My", "He")
+
+# For an entry that the model keeps using as another part of speech.
 OPENINGS: dict[str, tuple[str, ...]] = {
     "NOUN": ("The", "After the", "We had a", "Her", "There was a", "Our", "This", "His", "A good", "The first"),
     "VERB": ("They will", "Do not", "We decided to", "It can", "She tried to", "People often", "He began to", "They"),

@@ -211,7 +211,7 @@ def test_a_clusters_driver_leaves_the_weights_to_the_workers(giant, original, mo
     assert "*.json" in giant
     assert not any("safetensors" in pattern for pattern in giant)
     assert preflight.revisions_of(settings, {})["team/giant"] == "a" * 40
-    assert 90 < preflight.worker_memory(settings, {}) / GIB < 100
+    assert 75 < preflight.worker_memory(settings, {}) / GIB < 85
 
 
 def test_a_containers_limit_counts(tmp_path, monkeypatch):

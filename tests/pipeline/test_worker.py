@@ -18,7 +18,7 @@ from speakeasy_batch.words.entry import Entry
 from speakeasy_batch.words.known import KnownWords
 from speakeasy_batch.writers.biases import Biases, level_biases
 from speakeasy_batch.writers.decoder import DecoderWriter
-from speakeasy_batch.writers.openings import OPENINGS
+from speakeasy_batch.writers.openings import OPENINGS, QUESTION_OPENINGS
 from speakeasy_batch.writers.vectors import file_vectors
 from speakeasy_batch.writers.writer import Draft, Draw
 from testbed.tiny_models import tiny_gpt2
@@ -210,6 +210,24 @@ def test_doubtful_uses_get_one_cued_round_and_then_stand(worker, settings, doubt
         candidate.assessment.quality, candidate.doubtful_pos = 0.9, doubtful
     assert [draw.cue_pos for draw in draws] == cued
     assert len(search.finish()[0].sentences) == 1
+
+
+@pytest.mark.parametrize(
+    ("last", "wanted"), [("Hens perch on a pole.", ("statement", 1)), ("Do hens perch on a pole?", None)]
+)
+def test_sentences_of_one_kind_get_a_round_that_opens_with_another(worker, settings, model, last, wanted):
+    settings = replace(settings, rounds=6, ranking=True)
+    search = Search(Task(Entry("perch"), 3), settings)
+    drafts = [Draft(text, ended=True) for text in ("Small birds perch on wires.", "Old owls perch in barns.", last)]
+    for candidate in search.receive(drafts, worker.assessor):
+        candidate.assessment.quality = 0.9
+    draw = search.next_draw(1)
+    assert (draw and (draw.unlike, draw.count)) == wanted
+    assert search.next_draw(2) is None
+    if draw:
+        [written] = DecoderWriter(model, settings).decode([replace(draw, count=5)])
+        firsts = [model.prompts.tokenizer.decode(draft.tokens[0]).strip() for draft in written]
+        assert [first in QUESTION_OPENINGS for first in firsts] == [True] * 3 + [False] * 2
 
 
 def test_later_drafts_are_kept_from_a_settled_opening_and_abandoned_ones_are_counted(worker, settings):

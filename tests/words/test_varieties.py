@@ -34,6 +34,7 @@ def test_each_of_a_pair_is_a_mark_in_the_other_variety_alone(british, american):
         ("My neighbor's gray-haired dog ran off.", "british", ["neighbor", "gray"]),
         ('Color matters. She said, "Elevators scare me."', "british", ["Color", "Elevators"]),
         ("My flat is behind the car park.", "american", ["My flat", "car park"]),
+        ("The nurse gave him a shot and pain pills.", "british", ["nurse gave him a shot", "pain pills"]),
         ("We spent £40 on holiday.", "american", ["£", "on holiday"]),
         ("The tickets cost twelve pounds.", "american", ["pounds"]),
         ("The programme was about tyres and lorries.", "american", ["programme", "tyres", "lorries"]),

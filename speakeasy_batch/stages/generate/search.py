@@ -7,6 +7,7 @@ from speakeasy_batch.bank.assessment import Assessment
 from speakeasy_batch.corpus.fingerprints import normalise
 from speakeasy_batch.quality.assessor import Assessor
 from speakeasy_batch.quality.candidate import Candidate
+from speakeasy_batch.quality.kinds import kind_of
 from speakeasy_batch.quality.selection import opening_of, select
 from speakeasy_batch.settings import Settings
 from speakeasy_batch.stages.generate.messages import Outcome, Task
@@ -16,6 +17,7 @@ from speakeasy_batch.writers.writer import Draft, Draw
 FREE_ROUNDS = 2  # the model's own openings read better than ours, so they get the first chances
 OPENING_COST = 0.15  # in quality: at the end, a repeated opening beats a shortfall or a much weaker sentence
 KNOWN_ROUNDS = 3  # for so many, a sentence with a word that learners lack counts as still wanted
+VARIED_ROUND = 1  # in which sentences that are all of one kind leave one still wanted
 IMPATIENT_ROUNDS = 3  # some words belong late in a sentence, so the later rounds wait for them
 MOST_AT_ONCE = 30  # drafts in one request to a server
 MOST_UNKNOWN_WORDS = 30
@@ -37,6 +39,7 @@ class Search:
         is_last = round_number == settings.rounds - 1
         new_openings = settings.ranking and round_number < settings.rounds - 2
         chosen, _ = self._select(math.inf if new_openings else 0.0)
+        unlike = self._only_kind(chosen) if settings.ranking and round_number == VARIED_ROUND else ""
         if settings.ranking and round_number < settings.quality_rounds:
             chosen = [one for one in chosen if (one.assessment.quality or 0) >= settings.quality_target]
         if settings.ranking and round_number <= FREE_ROUNDS:  # so that one cued round can better them
@@ -44,6 +47,8 @@ class Search:
         chosen = [one for one in chosen if not one.is_last_resort]
         if round_number < KNOWN_ROUNDS:
             chosen = [one for one in chosen if not one.new_words]
+        if unlike:
+            chosen = chosen[: self._task.wanted - 1]
         if len(chosen) == self._task.wanted:
             return None
         misses = self._misses if settings.push else 0
@@ -61,6 +66,7 @@ class Search:
             push=2.0**misses,
             insert=insert,
             cue_pos=cue_pos,
+            unlike=unlike,
             taken_openings=tuple(opening for opening in openings if " " in opening),
             impatient=new_openings and round_number < IMPATIENT_ROUNDS,
             brief=settings.ranking and not is_last,
@@ -97,6 +103,11 @@ class Search:
         self._outcome.rejected.update(filter(None, (candidate.assessment.rejected for candidate in self._candidates)))
         self._outcome.rejected.update(passed_over.values())
         return self._outcome, chosen
+
+    def _only_kind(self, chosen: Sequence[Candidate]) -> str:
+        """The kind of them all, where there are several of one kind and the entry is to have three or more."""
+        kinds = [kind_of(one.sentence) for one in (*self.kept, *chosen) if len(self.kept) + self._task.wanted > 2]
+        return kinds[0] if len(kinds) > 1 and len(set(kinds)) == 1 else ""
 
     def _verdict(self, draft: Draft, candidate: Candidate) -> str | None:
         text = normalise(draft.text)
