@@ -17,6 +17,7 @@ from transformers import (
     set_seed,
 )
 
+from speakeasy_batch.activity import doing
 from speakeasy_batch.errors import InputError
 from speakeasy_batch.models.checkpoint import stored_tensors
 from speakeasy_batch.models.families import beyond_fast_path, supported_config
@@ -178,14 +179,15 @@ def train(
         trainer.remove_callback(PrinterCallback)
         trainer.train(resume_from_checkpoint=_last_checkpoint(checkpoints))
 
-    if options.method == "lora":
-        for name, weight in model.named_parameters():
-            if ".lora_" in name:
-                weight.data = weight.data.half()  # half the bytes; it is merged in float32
-        model.save_pretrained(out)
-    else:
-        model.save_pretrained(out)
-        tokenizer.save_pretrained(out)
+    with doing("saving the model"):
+        if options.method == "lora":
+            for name, weight in model.named_parameters():
+                if ".lora_" in name:
+                    weight.data = weight.data.half()  # half the bytes; it is merged in float32
+            model.save_pretrained(out)
+        else:
+            model.save_pretrained(out)
+            tokenizer.save_pretrained(out)
     losses = {log["step"]: round(log["eval_loss"], 4) for log in trainer.state.log_history if "eval_loss" in log}
     return {
         "steps": trainer.state.global_step,

@@ -1,5 +1,6 @@
 import pytest
 
+from speakeasy_batch.cluster import machine
 from speakeasy_batch.cluster.options import ClusterOptions
 from speakeasy_batch.cluster.sizing import Demand, Node, actors_wanted, choose_demand
 from speakeasy_batch.errors import InputError
@@ -63,6 +64,14 @@ def test_a_cluster_that_can_grow_is_asked_for_more_than_it_has():
     assert actors_wanted(demand, [BARE_HEAD, GPU_NODE], ClusterOptions()) == 10
     assert actors_wanted(demand, [BARE_HEAD], ClusterOptions(workers=3)) == 3
     assert actors_wanted(demand, [LAPTOP, GPU_NODE], ClusterOptions()) == 2
+
+
+@pytest.mark.parametrize(("cores", "asked", "threads"), [(8, "", 8), (8, "3", 3), (64, "", 16)])
+def test_a_lone_shard_gets_the_same_threads_on_ray_as_in_this_process(monkeypatch, cores, asked, threads):
+    monkeypatch.setattr(machine, "usable_cores", lambda: cores)
+    monkeypatch.setenv("OMP_NUM_THREADS", asked)
+    node = Node("laptop", cpus=cores, memory=10 * GIB, most_threads=machine.most_threads())
+    assert choose([node], shards=1, embedded=True).cpus == machine.most_threads() == threads
 
 
 def test_node_types_promise_no_growth_where_no_autoscaler_runs():
