@@ -33,7 +33,7 @@ def main() -> None:
     options = parser.parse_args()
 
     entries = read_word_lists([options.wordlist]).entries[: options.words]
-    thesis = Settings.preset("thesis", model=options.model)
+    thesis = Settings.preset("thesis", model=options.model, guarantee=False)
     model, assessor = LanguageModel.load(thesis.model, "auto", torch.device("cpu")), Assessor(thesis)
     corpus = [split_words(sentence.lower()) for sentence in read_sentences(options.sentences, Counter())]
     table = Word2Vec(corpus, vector_size=100, min_count=3, epochs=5, workers=1).wv

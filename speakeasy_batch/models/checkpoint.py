@@ -33,23 +33,32 @@ class Checkpoint:
             raise InputError(f"Cannot load the model {adapter or base}: {str(error).splitlines()[0]}") from error
         if any(f"{name.partition('.lora_')[0]}.weight" not in self._places for name in self._lora):
             raise InputError(f"The adapter {adapter} does not fit its base model, {base}.")
-        small_files = [Path(model_folder(base, revision), "config.json")]
-        small_files += [adapter / ADAPTER_CONFIG, adapter / _ADAPTER_WEIGHTS] if adapter else []
-        self.prepared = Prepared.of({path for path, _ in self._places.values()}, small_files)
+        self._is_the_hubs = not Path(base).is_dir()
+        self._adapter_files = [adapter / ADAPTER_CONFIG, adapter / _ADAPTER_WEIGHTS] if adapter else []
+
+    def prepared(self) -> Prepared:
+        files = sorted({path for path, _ in self._places.values()})
+        if self._is_the_hubs:
+            return Prepared.of(self._adapter_files, files)
+        return Prepared.of([*files, files[0].with_name("config.json"), *self._adapter_files])
 
     def __contains__(self, name: str) -> bool:
         return name in self._places
 
     def stored(self, name: str) -> Tensor:
         """A tensor in the file's own number type."""
-        return self.mapped(name).clone()
+        return self._mapped(name).clone()
+
+    def shared(self, name: str) -> Tensor:
+        """The same as `stored`, in pages that all workers share where the file cannot be overwritten meanwhile."""
+        return self._mapped(name) if self._is_the_hubs else self.stored(name)
 
     def bias(self, layer: str) -> Tensor | None:
         return self.stored(f"{layer}.bias").float() if f"{layer}.bias" in self else None
 
     def matrix(self, *layers: str, transposed: bool = False) -> Tensor:
         """The float32 weight of linear layers with the same input, [all their outputs, inputs]."""
-        parts = [self.mapped(f"{layer}.weight") for layer in layers]
+        parts = [self._mapped(f"{layer}.weight") for layer in layers]
         parts = [part.T if transposed else part for part in parts]
         weight = torch.empty(sum(map(len, parts)), parts[0].shape[1])
         for layer, part, rows in zip(layers, parts, weight.split(list(map(len, parts))), strict=True):
@@ -58,7 +67,7 @@ class Checkpoint:
                 rows.addmm_(self._lora[f"{layer}.lora_B.weight"], down, alpha=self._lora_scale)
         return weight
 
-    def mapped(self, name: str) -> Tensor:
+    def _mapped(self, name: str) -> Tensor:
         """A view of the file, which stays mapped for as long as the view lives."""
         if name not in self._places:
             raise InputError(f"The model's weights lack {name}.")

@@ -18,7 +18,7 @@ class GPT2(Transformer):
         self._fuses_gelu = config.activation_function == "gelu_new"
         self._activate = ACT2FN["linear" if self._fuses_gelu else config.activation_function]
         self.logits = self._output_layer("wte", norm="ln_f")
-        self.embeddings = checkpoint.mapped("wte.weight").to(device)
+        self.embeddings = checkpoint.shared("wte.weight").to(device)
         self.blocks = [self._block(f"h.{layer}") for layer in range(config.num_hidden_layers)]
         self._positions = checkpoint.stored("wpe.weight").to(device, self.dtype)
 

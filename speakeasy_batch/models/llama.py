@@ -21,7 +21,7 @@ class Llama(Transformer):
         # SmolLM3 gives every fourth layer no positions.
         self._rotates = getattr(config, "no_rope_layers", [True] * config.num_hidden_layers)
         self.logits = self._output_layer("embed_tokens", norm="norm")
-        self.embeddings = checkpoint.mapped("embed_tokens.weight").to(device)
+        self.embeddings = checkpoint.shared("embed_tokens.weight").to(device)
         self.blocks = [self._block(f"layers.{layer}") for layer in range(config.num_hidden_layers)]
         self._rotations = _rotary_table(config, self.max_positions).to(device, self.dtype)
 

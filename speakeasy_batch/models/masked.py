@@ -43,7 +43,7 @@ class MaskedModel:
         folder = model_folder(MASKED_MODEL)
         self.tokenizer = AutoTokenizer.from_pretrained(folder)
         self.model = AutoModelForMaskedLM.from_pretrained(folder, dtype=dtype).to(device).eval()
-        pack_linears(self.model, "int8" if int8 else "float32", Prepared.of(weight_files(Path(folder))))
+        pack_linears(self.model, "int8" if int8 else "float32", Prepared.of([], weight_files(Path(folder))))
         self.device = device
 
     @torch.inference_mode()

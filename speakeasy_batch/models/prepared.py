@@ -6,7 +6,7 @@ import os
 import shutil
 import sys
 import uuid
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -32,14 +32,15 @@ class Prepared:
         self.can_keep = folder is not None
 
     @classmethod
-    def of(cls, weights: Iterable[Path], small_files: Iterable[Path] = ()) -> "Prepared":
-        """`small_files`, such as an adapter, count by their content. Weights would take too long to read."""
-        files = [(str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns) for path in sorted(weights)]
-        if sum(size for _, size, _ in files) < LEAST_MODEL_BYTES:
+    def of(cls, files: Sequence[Path], hub_files: Sequence[Path] = ()) -> "Prepared":
+        """`files` count by their content, wherever they lie. The hub's count by their folder, which is a commit."""
+        if sum(path.stat().st_size for path in (*files, *hub_files)) < LEAST_MODEL_BYTES:
             return cls()
-        key = hashlib.sha256(json.dumps([FORMAT_VERSION, torch.__version__, int8_kernels(), files]).encode())
-        for path in small_files:
-            key.update(hashlib.sha256(path.read_bytes()).digest())
+        named = [path.parts[-4:] for path in hub_files]
+        key = hashlib.sha256(json.dumps([FORMAT_VERSION, torch.__version__, int8_kernels(), named]).encode())
+        for path in files:
+            with path.open("rb") as file:
+                key.update(hashlib.file_digest(file, "sha256").digest())
         folder = cache_folder() / key.hexdigest()[:24]
         with suppress(OSError):
             os.utime(folder)

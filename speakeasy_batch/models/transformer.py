@@ -13,6 +13,7 @@ from speakeasy_batch.errors import InputError
 from speakeasy_batch.models.checkpoint import Checkpoint
 from speakeasy_batch.models.families import beyond_fast_path, context_length
 from speakeasy_batch.models.linears import LazyWeights, Linear, activation_type
+from speakeasy_batch.models.prepared import Prepared
 
 # Takes the layer's number, and queries, keys and values as [rows, heads, tokens, head width].
 Attend = Callable[[int, Tensor, Tensor, Tensor], Tensor]
@@ -47,7 +48,7 @@ class Transformer(ABC):
         self.kv_heads: int = getattr(config, "num_key_value_heads", self.heads)
         self.head_width: int = getattr(config, "head_dim", None) or config.hidden_size // self.heads
         self.max_positions: int = context_length(config)
-        self._checkpoint, self.prepared = checkpoint, checkpoint.prepared
+        self._checkpoint, self.prepared = checkpoint, checkpoint.prepared() if precision == "int8" else Prepared()
         self._state_layer = int(STATE_DEPTH * config.num_hidden_layers)
 
     @abstractmethod

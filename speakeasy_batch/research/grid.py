@@ -60,7 +60,8 @@ def _grid(values: dict[str, Any]) -> Grid:
     if (size := math.prod(map(len, axes.values()))) > MAX_POINTS:
         raise InputError(f"The grid has {size:,} points, and the limit is {MAX_POINTS}.")
 
-    base = Settings.preset(preset).changed(values)
+    # With the guarantee, every point's drafts would have their word, whatever K2T did.
+    base = Settings.preset(preset, guarantee=False).changed(values)
     points = [base.changed(dict(zip(axes, point, strict=True))) for point in product(*axes.values())]
     if repeating := [axis for axis, listed in axes.items() if len(set(listed)) < len(listed)]:
         raise InputError(f"{repeating[0]} has the same value twice.")

@@ -20,7 +20,7 @@ _LETTER = r"[\w\u0300-\u036f]"  # with combining accents
 _START = rf"(?<!{_LETTER})(?<!{_LETTER}[-'.])"
 _END = rf"(?![-'.]?{_LETTER})"
 _END_OR_POSSESSIVE = rf"(?=(?:'[sS])?{_END})"
-_CLITICS = frozenset("n't 's 'm 're 've 'll 'd".split())
+CLITICS = frozenset("n't 's 'm 're 've 'll 'd".split())
 # After these, 's is "is", "has" or "us".
 _NO_POSSESSIVE = frozenset("let it he she that there here what who where when why how".split())
 
@@ -88,7 +88,7 @@ def _compile(phrase: Phrase, pos: str | None) -> re.Pattern[str]:
     for is_slot, run in groupby(phrase, key=lambda part: isinstance(part, Slot)):
         piece = r"\s+".join(_FILLERS[part] if isinstance(part, Slot) else _spelling(part) for part in run)
         pieces.append(piece if is_slot else f"({piece})")
-    start = r"(?<=\w)" if phrase[0] in _CLITICS else _START
+    start = r"(?<=\w)" if phrase[0] in CLITICS else _START
     end = _END if pos in ("VERB", "AUX") or phrase[-1] in _NO_POSSESSIVE else _END_OR_POSSESSIVE
     return re.compile(start + r"\s+".join(pieces) + end)
 

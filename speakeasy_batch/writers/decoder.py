@@ -18,8 +18,9 @@ from speakeasy_batch.progress import say
 from speakeasy_batch.settings import Settings
 from speakeasy_batch.words.entry import Entry
 from speakeasy_batch.words.forms import surface_forms
+from speakeasy_batch.words.function_words import FUNCTION_WORDS
 from speakeasy_batch.words.known import KnownWords
-from speakeasy_batch.words.matching import find_spans
+from speakeasy_batch.words.matching import CLITICS, find_spans
 from speakeasy_batch.words.phrasal import is_separable
 from speakeasy_batch.writers.biases import Biases
 from speakeasy_batch.writers.openings import OPENINGS, QUESTION_OPENINGS, STATEMENT_OPENINGS
@@ -28,7 +29,7 @@ from speakeasy_batch.writers.writer import Draft, Draw
 
 MAX_FORMS = 16
 CUED_DRAFTS = 3  # of a round, toward another kind of sentence
-# As shares of `max_tokens`, besides the word's own. Of the default model's drafts that pass these, hardly any is kept.
+# Shares of `max_tokens` or of its default, besides the word's own. A draft that passes these is hardly ever kept.
 WORD_BY, END_BY = 0.27, 0.6
 SLOT_TOKENS = 4  # for what may stand inside a phrase
 
@@ -92,13 +93,14 @@ class DecoderWriter:
     def _limits(self, draw: Draw, keyword: Keyword) -> Limits | None:
         if not (draw.taken_openings or draw.impatient or draw.brief):
             return None
-        steps, is_loose = self._settings.max_tokens, keyword.is_in is not None
+        steps, is_loose = max(self._settings.max_tokens, Settings.max_tokens), keyword.is_in is not None
         own = max(len(route.tokens) for route in keyword.routes) + SLOT_TOKENS * is_loose
         limits = Limits(taken_openings=tuple(map(self._opening_tokens, draw.taken_openings)))
         if draw.brief:
             limits = replace(limits, end_by=round(END_BY * steps) + own)
         if draw.impatient:
-            spoilers = None if is_loose else self._spoilers(draw.entry)
+            can_spoil = "giveaway" in self._settings.gates and draw.entry.word.lower() not in FUNCTION_WORDS
+            spoilers = self._spoilers(draw.entry) if can_spoil and not is_loose else None
             limits = replace(limits, word_by=round(WORD_BY * steps) + own, spoilers=spoilers)
         return limits
 
@@ -109,9 +111,9 @@ class DecoderWriter:
 
     def _spoilers(self, entry: Entry) -> tuple[int, ...]:
         """Forms of one token that do not count as the word. Beside it, they would give it away."""
-        counted = surface_forms(entry, inflect=self._settings.inflect)
+        harmless = {*surface_forms(entry, inflect=self._settings.inflect), *FUNCTION_WORDS}
         others = (
-            self._prompts.encode(f" {form}") for form in surface_forms(entry, inflect=True) if form not in counted
+            self._prompts.encode(f" {form}") for form in surface_forms(entry, inflect=True) if form not in harmless
         )
         return tuple(tokens[0] for tokens in others if len(tokens) == 1)
 
@@ -130,6 +132,9 @@ class DecoderWriter:
         for form in forms:
             words = tuple(form.split())
             particle = len(encode(f" {words[0]}")) if is_separable(words, entry.pos) else 0
+            if form in CLITICS:  # it joins the word before it, so it opens no sentence
+                routes.append(Route(tuple(encode(f" she{form}")[len(encode(" she")) :] or encode(form))))
+                continue
             routes.append(Route(tuple(encode(f" {form}")), particle=particle))
             opening = self._prompts.completion(form[:1].upper() + form[1:])[:-1]
             routes.append(Route(tuple(opening), opens_sentence=True))

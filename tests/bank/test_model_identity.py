@@ -108,7 +108,7 @@ def test_a_bank_made_without_the_guarantee_goes_on_without_it_until_it_is_regene
     def guarantees():
         return [run["settings"].get("guarantee") for run in read_manifest(tmp_path / "bank")["runs"]]
 
-    build(tmp_path / "bank", preset="thesis", guarantee=False, n=1)  # as release 0.1 recorded it
+    build(tmp_path / "bank", preset=Settings.preset("thesis", guarantee=False, n=1))  # as release 0.1 recorded it
     build(tmp_path / "bank", preset=preset, n=2)
     assert guarantees() == [None, None]
     with pytest.raises(InputError, match="guarantee False, now True"):

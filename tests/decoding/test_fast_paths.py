@@ -115,18 +115,18 @@ def test_a_full_cache_delays_rows_and_changes_no_sentence(exact, slots, monkeypa
 
 @pytest.mark.parametrize("fixed_shapes", [False, True])
 def test_a_doomed_draft_stops_where_its_text_shows_it_and_the_rest_are_untouched(exact, fixed_shapes):
-    writer = DecoderWriter(exact, Settings.preset("thesis", guarantee=False, max_tokens=18))
+    writer = DecoderWriter(exact, Settings.preset("thesis", guarantee=False, gates=["giveaway"]))
     writer.decoder.fixed_shapes = fixed_shapes
     draw = Draw(
-        Entry("decide", "VERB"), 24
-    )  # "Decide" has two tokens, so it is due by the 7th, and the end by the 13th
+        Entry("decide", "VERB"), 40
+    )  # "Decide" has two tokens, so it is due by the 10th, and the end by the 20th
     [whole], [drafts] = writer.decode([draw]), writer.decode([replace(draw, impatient=True, brief=True)])
     reasons = set()
     for full, draft in zip(whole, drafts, strict=True):
         words = [exact.prompts.tokenizer.decode(token).strip().lower() for token in full.tokens]
         comes = words.index("decide") + 1 if "decide" in words else 99
         other = next((at for at, word in enumerate(words, 1) if word in ("decided", "decides", "deciding")), 99)
-        stops = {"form": other if other < comes else 99, "late": 7 if comes > 7 else 99, "long": 13}
+        stops = {"form": other if other < comes else 99, "late": 10 if comes > 10 else 99, "long": 20}
         reason, stop = min(stops.items(), key=lambda item: item[1])
         if stop < len(full.tokens):
             assert (draft.tokens, draft.abandoned, draft.ended) == (full.tokens[:stop], True, False)
@@ -135,6 +135,8 @@ def test_a_doomed_draft_stops_where_its_text_shows_it_and_the_rest_are_untouched
             assert draft == full
             reasons.add("kept")
     assert {"form", "late", "kept"} <= reasons
+    be = Draw(Entry("be", "VERB"), 1, impatient=True)
+    assert writer._request(be).limits.spoilers is None  # "It is going to be cold" gives nothing away
 
 
 @pytest.mark.parametrize("fixed_shapes", [False, True])
@@ -151,7 +153,7 @@ def test_no_draft_has_a_taken_opening_and_the_rest_are_untouched(exact, fixed_sh
 
 
 def test_the_guarantee_changes_only_the_drafts_that_it_marks(exact):
-    draws = [Draw(Entry(word), 8) for word in ("whereas", "policy", "river")]
+    draws = [Draw(Entry(word), 8) for word in ("whereas", "policy", "river", "'ll")]
     settings = Settings.preset("thesis")
     with_it, without = (DecoderWriter(exact, replace(settings, guarantee=on)).decode(draws) for on in (True, False))
     for draw, new_drafts, old_drafts in zip(draws, with_it, without, strict=True):
@@ -159,4 +161,4 @@ def test_the_guarantee_changes_only_the_drafts_that_it_marks(exact):
             assert find_spans(new.text, draw.entry, inflect=False)
             assert new.forced == (not find_spans(old.text, draw.entry, inflect=False))
             assert new.forced or new == old
-    assert 0 < sum(draft.forced for drafts in with_it for draft in drafts) < 20
+    assert 0 < sum(draft.forced for drafts in with_it for draft in drafts) < 28

@@ -1,6 +1,7 @@
 """Weights that are kept on disk must give what freshly made ones do, whatever has happened to the files."""
 
 import os
+import shutil
 import subprocess
 import sys
 
@@ -59,7 +60,7 @@ def test_a_second_start_reads_no_float_weight_and_gives_the_same_logits(make, ke
     first = logits(folder)
     assert reads
     reads.clear()
-    assert torch.equal(logits(folder), first)
+    assert torch.equal(logits(shutil.copytree(folder, tmp_path / "a copy")), first)
     assert not reads
     exact = logits(folder, "float32")
     assert (first - exact).norm() < 0.1 * exact.norm()

@@ -7,6 +7,8 @@ from transformers import TemperatureLogitsWarper, TopKLogitsWarper, TopPLogitsWa
 from speakeasy_batch.decoding import k2t
 from speakeasy_batch.decoding.keywords import NO_TOKEN, Keyword, Progress, Route
 from speakeasy_batch.decoding.sampling import DRAWS, EXCLUDED, Sampling, atypicality, sample, typical_set
+from speakeasy_batch.models.linears import LazyWeights
+from speakeasy_batch.models.prepared import Prepared
 
 LENGTHENS = 99
 
@@ -49,7 +51,8 @@ def test_k2t_by_hand():
     tokens = torch.tensor([[1.0, 0.0], [0.6, 0.8], [-1.0, 0.0], [0.0, 0.0]])
     strength = k2t.strength(12, initial=0.8, growth=0.25, max_tokens=30)
     assert strength == pytest.approx(0.884137)  # 0.8 * e ** 0.1
-    similarity = k2t.Similarity(tokens, "float32", torch.device("cpu"))(torch.tensor([[2.0, 0.0]]))
+    vectors = LazyWeights(Prepared(), "tokens", lambda: (tokens, None))
+    similarity = k2t.Similarity(vectors, "float32", torch.device("cpu"))(torch.tensor([[2.0, 0.0]]))
     shifted = k2t.shift(torch.tensor([[-3.0, -2.0, -1.0, -4.0]]), similarity, torch.tensor([strength]))
     assert shifted[0].tolist() == pytest.approx([-2.115863, -1.469518, -1.0, -4.0])
 

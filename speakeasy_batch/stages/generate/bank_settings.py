@@ -43,8 +43,8 @@ def choose_settings(
         name, base = last["preset"], recorded_settings(last)
     else:
         base = Settings.preset(name, **{key: value for key, value in last["settings"].items() if key in _TEAM_SETTINGS})
-    if is_complete and base.guarantee and last and not regenerate and "guarantee" not in last["settings"]:
-        # A file or an object that starts from `thesis` has the guarantee now, and had none in release 0.1.
+    if base.guarantee and last and not regenerate and "guarantee" not in {**last["settings"], **changes}:
+        # Whatever starts from `thesis` has the guarantee now, and had none in release 0.1.
         say("This bank was made without the setting `guarantee`, and goes on so. To change that, add --regenerate.")
         base = base.changed({"guarantee": False})
     settings = base.changed(changes)
