@@ -1,4 +1,4 @@
-"""Runs the thesis's experiment, by itself or under `ray job submit`: four banks, their tables and two plots."""
+"""Runs the thesis's experiment, by itself or under `ray job submit`: banks, first drafts, tables and plots."""
 
 from typing import Annotated
 
@@ -10,7 +10,7 @@ from speakeasy_batch.cluster.options import ClusterOptions
 from speakeasy_batch.errors import InputError, SpeakeasyError
 from speakeasy_batch.progress import say
 from speakeasy_batch.research.evaluation.tables import evaluation_tables
-from speakeasy_batch.research.experiment import run_experiment
+from speakeasy_batch.research.thesis.experiment import compare_first_drafts, run_experiment
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
@@ -18,17 +18,18 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 @app.command()
 def thesis_experiment(
     ranked_list: Annotated[str, typer.Argument(metavar="WORDLIST", help="COCA's word forms, or any ranked list.")],
-    out: Annotated[str, typer.Option(metavar="DIR", help="For the banks, the tables and the plots.")],
+    out: Annotated[str, typer.Option(metavar="DIR", help="For the sentences, the tables and the plots.")],
     corpus: Corpus = None,
     mauve_model: MauveModel = None,
     workers: Workers = None,
     address: Address = None,
     gpus_per_worker: GpusPerWorker = None,
 ) -> None:
-    """Three sentences for each of ranks 501 to 1000, by the three thesis presets and `default`. It resumes."""
+    """Three sentences for each of ranks 501 to 1000, by the three thesis presets. It resumes."""
     try:
         cluster = ClusterOptions(workers=workers, address=address, gpus_per_worker=gpus_per_worker)
-        print(evaluation_tables(run_experiment(ranked_list, out, cluster, corpus, mauve_model)))
+        for title, run in {"What banks keep": run_experiment, "All first drafts": compare_first_drafts}.items():
+            print(f"# {title}\n\n{evaluation_tables(run(ranked_list, out, cluster, corpus, mauve_model))}\n")
     except (SpeakeasyError, OSError) as error:
         say(f"Error: {error}")
         raise typer.Exit(2 if isinstance(error, InputError) else 1) from None

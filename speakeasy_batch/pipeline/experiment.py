@@ -1,3 +1,3 @@
-from speakeasy_batch.research.experiment import run_experiment
+from speakeasy_batch.research.thesis.experiment import run_experiment
 
 __all__ = ["run_experiment"]

@@ -8,6 +8,7 @@ from speakeasy_batch.research.evaluation.comparison import compare
 from speakeasy_batch.research.evaluation.mauve_scores import choose_reference
 from speakeasy_batch.research.evaluation.plots import sweep_plot
 from speakeasy_batch.research.evaluation.results import check_folder, write_results
+from speakeasy_batch.research.evaluation.samples import read_samples
 from speakeasy_batch.research.evaluation.tables import sweep_table
 from speakeasy_batch.research.grid import AXES, Grid, point_name, tuning_of
 from speakeasy_batch.stages.generate.intent import Order
@@ -37,7 +38,7 @@ def run_sweep(
             made = build(Order(request, point, {}, regenerate), bank, copies, runner, tuned=AXES)
             say("\n".join(made.lines()))
 
-    comparison = compare(banks, reference)
+    comparison = compare(read_samples(banks), reference)
     rows = [row | {"settings": tuning_of(point)} for row, point in zip(comparison.rows[:-1], grid.points, strict=True)]
     write_results(out, rows, sweep_table(rows, grid.axes), comparison.notes, sweep_plot(rows, grid.axes))
     return rows

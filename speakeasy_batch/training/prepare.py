@@ -3,7 +3,7 @@
 import json
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,8 @@ MIN_WORDS, MAX_WORDS, MAX_CHARACTERS = 2, 40, 400
 MIN_SENTENCES = 20
 HELD_OUT = 10_000  # fixed, because sbert_similarity rises with the size of its reference sample
 
+Splits = dict[str, list[str]]
+
 
 def prepare_corpus(source: Location, out: Location, *, limit: int | None = None) -> dict[str, Any]:
     """Prepare `source` in the new folder `out`, and return its manifest.
@@ -31,6 +33,11 @@ def prepare_corpus(source: Location, out: Location, *, limit: int | None = None)
     """
     if limit is not None and limit < MIN_SENTENCES:
         raise InputError(f"--limit must be at least {MIN_SENTENCES}.")
+    return prepare_splits(source, out, lambda usable: usual_splits(usable[:limit]))
+
+
+def prepare_splits(source: Location, out: Location, choose: Callable[[list[str]], Splits]) -> dict[str, Any]:
+    """`choose` makes the splits from the usable sentences, which it gets shuffled."""
     with local_output(out) as target:
         if folder_contents(out):
             raise InputError(f"{redact(out)} is not empty. Prepare the corpus in a new or empty folder.")
@@ -44,13 +51,13 @@ def prepare_corpus(source: Location, out: Location, *, limit: int | None = None)
             raise InputError(
                 f"A corpus needs {MIN_SENTENCES} usable sentences, and {redact(source)} has {len(usable)}{reasons}."
             )
-        splits = _split(usable[:limit])
+        splits = choose(usable)
         with _made_whole(target) as folder:
             manifest = {
                 "format_version": FORMAT_VERSION,
                 "source": path.name,
                 "sentences": len(sentences),
-                "left_out_of_splits": {**dropped, "beyond_limit": len(usable) - len(usable[:limit])},
+                "left_out_of_splits": {**dropped, "beyond_limit": len(usable) - sum(map(len, splits.values()))},
                 "splits": {name: len(split) for name, split in splits.items()},
                 **_write_files(folder, sentences, splits),
             }
@@ -63,7 +70,7 @@ def held_out_sentences(corpus: Location) -> list[str]:
     with fetched(corpus) as path:
         if not path.is_dir():
             say(f"Reading {redact(corpus)}.")
-            return _split(_usable(read_sentences(path, Counter()), Counter()))["heldout"]
+            return usual_splits(_usable(read_sentences(path, Counter()), Counter()))["heldout"]
         read_corpus_manifest(path)
         try:
             return pl.read_parquet((path / "heldout.parquet").read_bytes())["sentence"].to_list()
@@ -113,7 +120,7 @@ def _usable(sentences: list[str], dropped: Counter[str]) -> list[str]:
     return [kept[key] for key in sorted(kept, key=fingerprint)]
 
 
-def _split(sentences: list[str]) -> dict[str, list[str]]:
+def usual_splits(sentences: list[str]) -> Splits:
     held_out = min(HELD_OUT, len(sentences) // 5)
     validation_end = held_out + (len(sentences) - held_out) // 10
     return {
@@ -123,7 +130,7 @@ def _split(sentences: list[str]) -> dict[str, list[str]]:
     }
 
 
-def _write_files(folder: Path, sentences: list[str], splits: dict[str, list[str]]) -> dict[str, str]:
+def _write_files(folder: Path, sentences: list[str], splits: Splits) -> dict[str, str]:
     import torch
 
     from speakeasy_batch.models.embedder import SBERT, Embedder

@@ -46,11 +46,12 @@ def evaluate(
         read_manifest(bank)  # a mistyped name is refused before the corpus is read or a model fetched
     if out is not None:
         check_folder(out, banks)
-    return evaluate_against(banks, choose_reference(corpus, mauve_model), out)
+    reference = choose_reference(corpus, mauve_model)
+    return evaluate_against(read_samples(banks), reference, out)
 
 
-def evaluate_against(banks: Sequence[Location], reference: Reference | None, out: Location | None) -> list[Row]:
-    comparison = compare(banks, reference)
+def evaluate_against(samples: list[Sample], reference: Reference | None, out: Location | None) -> list[Row]:
+    comparison = compare(samples, reference)
     if out is not None:
         from speakeasy_batch.research.evaluation.plots import distribution_plots
 
@@ -59,9 +60,9 @@ def evaluate_against(banks: Sequence[Location], reference: Reference | None, out
     return comparison.rows
 
 
-def compare(banks: Sequence[Location], reference: Reference | None) -> Comparison:
+def compare(samples: list[Sample], reference: Reference | None) -> Comparison:
     notes: list[str] = []
-    samples = _comparable(read_samples(banks), notes)
+    samples = _comparable(samples, notes)
     texts = [sample.sentences["sentence"].to_list() for sample in samples]
     notes += mauve_notes(texts, reference)
     say("\n".join(notes))

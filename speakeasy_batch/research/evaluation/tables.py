@@ -53,7 +53,7 @@ def evaluation_tables(rows: Sequence[Row]) -> str:
     banks = rows[:-1]
     tables = [
         _table(
-            f"The sentences kept. {_INTERVALS}",
+            f"The sentences scored. {_INTERVALS}",
             ["Bank", "Sentences", *_titles(_TEXT)],
             [[row["bank"], f"{row['sentences']:,}", *_cells(row, _TEXT)] for row in rows],
         ),
