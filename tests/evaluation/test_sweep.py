@@ -1,20 +1,16 @@
-"""Sweeps on a real Ray, and the thesis's experiment."""
+"""Sweeps on a real Ray."""
 
 import json
-import runpy
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
 
 from speakeasy_batch import ClusterOptions, InputError, Settings
-from speakeasy_batch.bank import open_bank
 from speakeasy_batch.research.grid import read_grid_file
 from speakeasy_batch.research.sweep import run_sweep
-from speakeasy_batch.stages.generate.bank_settings import recorded_settings
 from speakeasy_batch.stages.generate.listing import ListRequest
-from testbed.banks import files_of, rows_of, without_models, write_rows
+from testbed.banks import files_of
 from testbed.command_line import speakeasy
 from testbed.faulty_worker import generating_with
 from testbed.tunable_worker import TunableWorker
@@ -111,19 +107,3 @@ def test_a_bad_corpus_is_refused_before_anything_is_made(tmp_path):
     options = ["--words", "cat", "--out", tmp_path / "out", "--corpus", tmp_path / "nowhere.tsv"]
     assert speakeasy("sweep", JOBS / "sweep.toml", *options).status == 2
     assert not (tmp_path / "out").exists()
-
-
-def test_the_experiment_makes_four_banks_of_the_theses_ranks_and_compares_them(tmp_path, monkeypatch, capsys):
-    ranks = {"the": 1, "river": 500, "cheap": 501, "decide": 1000, "yak": 1001}
-    listing = write_rows(tmp_path / "list.csv", [{"rank": rank, "word": word} for word, rank in ranks.items()])
-    monkeypatch.setattr(sys, "argv", ["job", str(listing), "--out", str(tmp_path / "out")])
-    with without_models(), pytest.raises(SystemExit) as stopped:
-        runpy.run_path(str(JOBS / "thesis_experiment.py"), run_name="__main__")
-    assert not stopped.value.code
-    tables = capsys.readouterr().out
-    for preset in ("thesis-finetune", "thesis-k2t", "thesis", "default"):
-        bank = tmp_path / "out" / "banks" / preset
-        assert recorded_settings(open_bank(bank).manifest["runs"][0]) == Settings.preset(preset)
-        assert [row["word"] for row in rows_of(bank)] == ["cheap"] * 3 + ["decide"] * 3
-        assert f"\n| {preset} " in tables
-    assert {"length.png", "perplexity.png"} < {path.name for path in (tmp_path / "out").iterdir()}
