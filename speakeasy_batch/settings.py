@@ -196,13 +196,7 @@ _THESIS: dict[str, Any] = {
 _THESIS_K2T = _THESIS | {"typical_p": 1.0, "top_k": 75, "top_p": 0.75}
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
-    "best": {
-        "model": "HuggingFaceTB/SmolLM3-3B",
-        "temperature": 0.7,
-        "candidates": 4,
-        "quality_target": 0.85,
-        "shard_size": 16,
-    },
+    "best": {"temperature": 0.7, "candidates": 8, "quality_target": 0.85, "quality_rounds": 3, "shard_size": 16},
     "thesis": _THESIS,
     "thesis-k2t": _THESIS_K2T,
     "thesis-finetune": _THESIS_K2T | {"temperature": 0.5, "k2t_lambda": 0.0, "guarantee": False, "push": False},

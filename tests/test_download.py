@@ -69,7 +69,7 @@ class LookedUp(BaseException):
     """Stops a model from loading, past any `except Exception`."""
 
 
-@pytest.mark.parametrize("values", [{}, {"preset": "best"}, {"sbert_model": "team/dense"}], ids=str)
+@pytest.mark.parametrize("values", [{}, {"model": "HuggingFaceTB/SmolLM3-3B"}, {"sbert_model": "team/dense"}], ids=str)
 def test_it_fetches_just_what_a_worker_looks_for(asked, tmp_path, monkeypatch, values):
     preset = toml(tmp_path, **values)
     download(preset)

@@ -115,3 +115,12 @@ def test_a_bank_made_without_the_guarantee_goes_on_without_it_until_it_is_regene
         build(tmp_path / "bank", guarantee=True, n=3)
     build(tmp_path / "bank", preset=preset, regenerate=True)
     assert guarantees() == [None, None, True]
+
+
+def test_a_bank_of_the_earlier_best_goes_on_with_its_own_writer(tmp_path):
+    earlier = {"model": "HuggingFaceTB/SmolLM3-3B", "candidates": 4, "quality_rounds": 2}
+    build(tmp_path / "bank", preset=Settings.preset("best", n=1, **earlier))
+    build(tmp_path / "bank", preset=Settings.preset("best", n=2))
+    assert earlier.items() <= read_manifest(tmp_path / "bank")["runs"][1]["settings"].items()
+    with pytest.raises(InputError, match="SmolLM3-3B, now speakeasy-smollm2"):
+        build(tmp_path / "bank", preset=Settings(n=3))

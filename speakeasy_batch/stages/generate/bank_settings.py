@@ -17,6 +17,11 @@ from speakeasy_batch.words.blocklist import with_files_read
 
 # These are about the team and not the generator, so they stay when a bank moves to another built-in preset.
 _TEAM_SETTINGS = ("n", "seed", "corpus", "blocklist", "inflect", "level", *COURSE_SETTINGS)
+# Where they differed from today's.
+_RELEASE_PRESETS: dict[str, dict[str, Any]] = {
+    "thesis": {"guarantee": False},
+    "best": {"model": "HuggingFaceTB/SmolLM3-3B", "candidates": 4, "quality_rounds": 2},
+}
 
 
 @dataclass(frozen=True)
@@ -43,10 +48,8 @@ def choose_settings(
         name, base = last["preset"], recorded_settings(last)
     else:
         base = Settings.preset(name, **{key: value for key, value in last["settings"].items() if key in _TEAM_SETTINGS})
-    if base.guarantee and last and not regenerate and "guarantee" not in {**last["settings"], **changes}:
-        # Whatever starts from `thesis` has the guarantee now, and had none in release 0.1.
-        say("This bank was made without the setting `guarantee`, and goes on so. To change that, add --regenerate.")
-        base = base.changed({"guarantee": False})
+    if last and not regenerate:
+        base = _as_first_meant(base, recorded=last["settings"], changes=changes)
     settings = base.changed(changes)
     if is_complete or "blocklist" in changes:
         of_preset = base.blocklist if is_complete and settings.blocklist else ()
@@ -55,6 +58,18 @@ def choose_settings(
     if is_complete or "known" in changes:
         settings = settings.changed({"known": known_with_files_read(settings.known)})
     return Choice(with_absolute_paths(settings), name, is_complete or "n" in changes)
+
+
+def _as_first_meant(base: Settings, recorded: Mapping[str, Any], changes: Mapping[str, Any]) -> Settings:
+    """A file or an object that starts from a preset has today's values, and the bank may have release 0.1's."""
+    for preset, earlier in _RELEASE_PRESETS.items():
+        today = Settings.preset(preset)
+        has_todays = all(name not in changes and getattr(base, name) == getattr(today, name) for name in earlier)
+        if has_todays and all(recorded.get(name, getattr(Settings, name)) == was for name, was in earlier.items()):
+            shown = ", ".join(f"{name} {was}" for name, was in earlier.items())
+            say(f"This bank goes on with {shown}, as it was made. For today's `{preset}`, add --regenerate.")
+            return base.changed(earlier)
+    return base
 
 
 def _blocklist(of_preset: Sequence[str], given: Sequence[str], recorded: Sequence[str] | None) -> tuple[str, ...]:
