@@ -24,7 +24,7 @@ def has_onednn(device: torch.device) -> bool:
     """Whether torch has the private kernels for x86 that we call. Without them, its public ones serve."""
     private = {
         "mkldnn": ("_linear_pointwise", "_reorder_linear_weight"),
-        "onednn": ("qlinear_prepack", "qlinear_pointwise"),
+        "onednn": ("qlinear_prepack", "qlinear_pointwise", "qconv_prepack", "qconv_pointwise"),
     }
     is_x86 = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx2"))
     return is_x86 and all(hasattr(getattr(torch.ops, group), name) for group in private for name in private[group])
@@ -37,6 +37,12 @@ def int8_kernels() -> str:
         return "portable"
     features = torch.cpu.get_capabilities()
     return "vnni" if (features.get("avx512_vnni") or features.get("avx_vnni")) and not _overflows() else "x86"
+
+
+@cache
+def has_only_avx2() -> bool:
+    """An x86 CPU with neither AVX-512 nor VNNI, as most of AMD's laptops and Intel's older ones are."""
+    return torch.backends.cpu.get_cpu_capability() == "AVX2" and has_onednn(torch.device("cpu")) and _overflows()
 
 
 def _overflows() -> bool:

@@ -10,9 +10,9 @@ from functools import cache
 import torch
 from torch import Tensor
 
-from speakeasy_batch.models.hardware import int8_kernels, threads_apart
+from speakeasy_batch.models.hardware import has_only_avx2, int8_kernels, threads_apart
 from speakeasy_batch.models.prepared import Tensors
-from speakeasy_batch.models.products import NO_ENDING, ZERO, Ending, OneDnnProduct, PortableProduct
+from speakeasy_batch.models.products import NO_ENDING, ZERO, ConvolutionProduct, Ending, OneDnnProduct, PortableProduct
 
 ROTATION_WIDTH = 32  # a wider one spreads better, and costs more
 NORMED_REACH = 6.0  # turned inputs with a root mean square of one are cut off here
@@ -38,12 +38,12 @@ class Int8Linear:
         # Without VNNI, pairs of products are added in 16 bits, so the weights give up a bit.
         integers, scales = _quantised(weight, width, _TOP // 2 if kernels == "x86" else _TOP)
         scales *= NORMED_REACH / _TOP if has_one_scale else 1.0
-        product = PortableProduct(integers, scales) if kernels == "portable" else OneDnnProduct.of(integers, scales)
+        product = PortableProduct(integers, scales) if kernels == "portable" else _on_x86(gelu).of(integers, scales)
         return cls(product, weight.shape[1], bias, normed, gelu)
 
     @classmethod
     def restored(cls, stored: Tensors, normed: bool = False, gelu: bool = False) -> "Int8Linear | None":
-        product = PortableProduct.restored(stored) if int8_kernels() == "portable" else OneDnnProduct.restored(stored)
+        product = PortableProduct.restored(stored) if int8_kernels() == "portable" else _on_x86(gelu).restored(stored)
         bias = stored["bias"].clone() if "bias" in stored else None
         return None if product is None else cls(product, int(stored["inputs"]), bias, normed, gelu)
 
@@ -79,6 +79,11 @@ class Int8Linear:
         unsigned = shifted.view(x.shape).to(torch.int32).to(torch.uint8)  # only casts through int32 are vectorised
         ending: Ending = ("gelu", (), "tanh") if self._gelu else NO_ENDING
         return product(unsigned, self._bias, ending)
+
+
+def _on_x86(gelu: bool) -> type[OneDnnProduct]:
+    """A convolution cannot end with GELU, which is slow as a step of its own."""
+    return ConvolutionProduct if has_only_avx2() and not gelu else OneDnnProduct
 
 
 def _plan(inputs: int, normed: bool) -> tuple[bool, int]:

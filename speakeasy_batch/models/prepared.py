@@ -15,7 +15,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
-from speakeasy_batch.models.hardware import int8_kernels
+from speakeasy_batch.models.hardware import has_only_avx2, int8_kernels
 
 FORMAT_VERSION = 2  # raise it with any change to how weights are prepared
 MOST_BYTES = 8 * 2**30  # of other models' files; those that were used longest ago go first
@@ -37,7 +37,8 @@ class Prepared:
         if sum(path.stat().st_size for path in (*files, *hub_files)) < LEAST_MODEL_BYTES:
             return cls()
         named = [path.parts[-4:] for path in hub_files]
-        key = hashlib.sha256(json.dumps([FORMAT_VERSION, torch.__version__, int8_kernels(), named]).encode())
+        kernels = torch.__version__, int8_kernels(), has_only_avx2()
+        key = hashlib.sha256(json.dumps([FORMAT_VERSION, kernels, named]).encode())
         for path in files:
             with path.open("rb") as file:
                 key.update(hashlib.file_digest(file, "sha256").digest())

@@ -2,6 +2,7 @@
 
 import ctypes
 import zlib
+from collections.abc import Callable
 from weakref import WeakValueDictionary
 
 import torch
@@ -12,6 +13,7 @@ from speakeasy_batch.models.prepared import Tensors
 ZERO = 128  # of the inputs' bytes. Signed inputs get a kernel hundreds of times slower
 Ending = tuple[str, tuple[()], str]
 NO_ENDING: Ending = ("none", (), "")
+Pack = Callable[[Tensor], Tensor]
 
 _WIDENED_ROWS = 512  # of the weights, which then stay in the processor's cache
 _LANES = 32  # the kernel for few rows reads this far at a time, and does not check for a row's end
@@ -51,13 +53,18 @@ class OneDnnProduct:
 
     @classmethod
     def of(cls, integers: Tensor, scales: Tensor) -> "OneDnnProduct":
-        return cls(torch.ops.onednn.qlinear_prepack(integers, None), scales)
+        return cls(cls.pack(integers), scales)
+
+    @staticmethod
+    def pack(integers: Tensor) -> Tensor:
+        packed: Tensor = torch.ops.onednn.qlinear_prepack(integers, None)
+        return packed
 
     @classmethod
     def restored(cls, stored: Tensors) -> "OneDnnProduct | None":
         """None if oneDNN would lay them out otherwise, as it may on another CPU that shares the disk."""
         inputs, outputs, layout = stored["layout"].tolist()
-        packed, own_layout = _blank(outputs, inputs)
+        packed, own_layout = _blank(cls.pack, outputs, inputs)
         if own_layout != layout or _bytes_of(packed).shape != stored["packed"].shape:
             return None
         _bytes_of(packed).numpy()[:] = stored["packed"].numpy()
@@ -67,8 +74,9 @@ class OneDnnProduct:
         """Empty where torch gives no way to the bytes."""
         if not _can_reach_bytes():
             return {}
-        inputs, outputs = self._packed.shape
-        layout = _layouts.get(_key(outputs, inputs)) or _blank(outputs, inputs)[1]
+        outputs = len(self._scales)
+        inputs = self._packed.numel() // outputs
+        layout = _layouts.get(_key(self.pack, outputs, inputs)) or _blank(self.pack, outputs, inputs)[1]
         described = torch.tensor([inputs, outputs, layout])
         return {"packed": _bytes_of(self._packed), "scales": self._scales, "layout": described}
 
@@ -79,21 +87,41 @@ class OneDnnProduct:
         return y
 
 
-_layouts: dict[tuple[int, ...], int] = {}
-_packed_alike: WeakValueDictionary[tuple[int, ...], Tensor] = WeakValueDictionary()
+class ConvolutionProduct(OneDnnProduct):
+    """The same product as a 1×1 convolution. With only AVX2, oneDNN's other kernel packs the weights at every call."""
+
+    _POINTWISE = (1, 1), (0, 0), (1, 1), 1  # stride, padding, dilation and groups
+
+    @staticmethod
+    def pack(integers: Tensor) -> Tensor:
+        unscaled = integers[:, :, None, None], torch.ones(len(integers)), 1.0
+        packed: Tensor = torch.ops.onednn.qconv_prepack(*unscaled, ZERO, *ConvolutionProduct._POINTWISE, None)
+        return packed
+
+    def __call__(self, unsigned: Tensor, bias: Tensor | None = None, ending: Ending = NO_ENDING) -> Tensor:
+        image = unsigned[None, None].permute(0, 3, 1, 2)  # one line, with a pixel for each row
+        weights = self._packed, self._scales, self._weights_zero, bias
+        y: Tensor = torch.ops.onednn.qconv_pointwise(
+            image, 1.0, ZERO, *weights, *self._POINTWISE, 1.0, 0, torch.float32, *ending
+        )
+        return y.permute(0, 2, 3, 1)[0, 0]
 
 
-def _key(outputs: int, inputs: int) -> tuple[int, ...]:
-    return outputs, inputs, torch.get_num_threads()
+_layouts: dict[tuple[object, ...], int] = {}
+_packed_alike: WeakValueDictionary[tuple[object, ...], Tensor] = WeakValueDictionary()
 
 
-def _blank(outputs: int, inputs: int) -> tuple[Tensor, int]:
+def _key(pack: Pack, outputs: int, inputs: int) -> tuple[object, ...]:
+    return pack, outputs, inputs, torch.get_num_threads()
+
+
+def _blank(pack: Pack, outputs: int, inputs: int) -> tuple[Tensor, int]:
     """Packed weights to overwrite, and a fingerprint of their layout. Only the first of a shape is really packed."""
-    key = _key(outputs, inputs)
+    key = _key(pack, outputs, inputs)
     if (alike := _packed_alike.get(key)) is not None:
         return alike.clone(), _layouts[key]
     pattern = torch.arange(outputs * inputs // 8 + 1).mul_(0x2545F4914F6CDD1D).view(torch.int8)[: outputs * inputs]
-    packed = _packed_alike[key] = torch.ops.onednn.qlinear_prepack(pattern.view(outputs, inputs), None)
+    packed = _packed_alike[key] = pack(pattern.view(outputs, inputs))
     data = _bytes_of(packed).numpy().data
     _layouts[key] = zlib.crc32(data[-(2**20) :], zlib.crc32(data[: 2**20]))
     return packed, _layouts[key]

@@ -146,6 +146,26 @@ def test_with_vnni_switched_off_nothing_overflows():
     assert subprocess.check_output([sys.executable, "-c", script], env=variables, text=True) == "x86\n"
 
 
+@needs_x86
+def test_with_only_avx2_a_layer_is_a_convolution_that_gives_the_exact_product():
+    script = """if True:
+        import torch
+        from speakeasy_batch.models.int8 import Int8Linear
+        torch.manual_seed(0)
+        kind = type(Int8Linear.of(torch.randn(32, 32), None)._product)
+        for rows, inputs, outputs in [(1, 64, 8), (0, 32, 32), (7, 96, 101), (300, 256, 50), (3, 256, 50)]:
+            integers = torch.randint(-63, 64, (outputs, inputs), dtype=torch.int8)
+            x, bias = torch.randint(256, (rows, inputs), dtype=torch.uint8), torch.arange(outputs).float()
+            scales = 2.0 ** torch.randint(-2, 2, [outputs])
+            made = kind.of(integers, scales)
+            for product in (made, kind.restored(made.stored())):
+                assert torch.equal(product(x, bias), ((x.long() - 128) @ integers.long().T) * scales + bias)
+        print(kind.__name__)
+    """
+    variables = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=variables, text=True) == "ConvolutionProduct\n"
+
+
 @pytest.mark.parametrize(
     ("features", "kernels"),
     [({"neon": True}, "portable"), ({"avx2": True}, "x86"), ({"avx2": True, "avx_vnni": True}, "vnni")],
