@@ -8,11 +8,9 @@ from pathlib import Path
 import pytest
 
 from speakeasy_batch.errors import InputError
-from speakeasy_batch.models.predictor.text import words_of
 from speakeasy_batch.research.predictor import corpora, experiment, study
-from speakeasy_batch.research.predictor.corpora import Sizes, Sources, Splits
+from speakeasy_batch.research.predictor.corpora import Sizes, Sources
 from speakeasy_batch.research.predictor.setups import Setup
-from speakeasy_batch.training.predictor import trainer
 
 SIZES = Sizes(train=3000, validation=100, test=200)
 JOB = Path(__file__).parents[2] / "jobs" / "predictor_experiment.py"
@@ -40,11 +38,10 @@ def test_reuters_and_brown_are_read_as_sentences(sources):
     assert sources.sentences("brown") == ['" Half and/or more " .']
 
 
-@pytest.mark.parametrize("repeats", [False, True])
-def test_a_tested_sentence_is_trained_on_only_if_repeats_are_kept(toy_sentences, repeats):
-    splits = corpora.split(toy_sentences() * 2, SIZES, 0, repeats)
-    assert any(tokens in splits.train for tokens in splits.test + splits.further) == repeats
-    assert bool(splits.left_out["duplicate"]) != repeats
+def test_no_tested_sentence_is_trained_on(toy_sentences):
+    splits = corpora.split(toy_sentences() * 2, SIZES, 0)
+    assert splits.left_out["duplicate"]
+    assert not any(tokens in splits.train for tokens in splits.test + splits.further)
 
 
 def test_more_training_text_leaves_the_test_as_it_is(toy_sentences):
@@ -54,11 +51,6 @@ def test_more_training_text_leaves_the_test_as_it_is(toy_sentences):
     assert [sum(map(len, part)) for part in parts] == pytest.approx([3000, 6000, 200, 2000], abs=20)
     with pytest.raises(InputError, match="too small"):
         corpora.split(toy_sentences(), SIZES, 0, scale=100)
-
-
-def test_numbers_and_rare_words_can_be_words_to_predict():
-    splits = Splits([["tea"] * 4, ["mead"] * 3], [], [["tea", "mead", "<number>", ".", "ale"]], [], None)
-    assert words_of(corpora.with_classes_as_words(splits).test) == ["tea", "<UNKNOWN>", "<NUMBER>", "<UNKNOWN>"]
 
 
 @pytest.mark.parametrize("part", ["baselines", "interpolation"])
@@ -92,13 +84,6 @@ def test_a_short_softmax_reads_a_third_once_and_the_continuous_model_everything(
         own.predictor(setup, model)
     sentences = len(own.splits(setup).train)
     assert read == {"categorical": (sentences // 3, 1), "continuous": (sentences, 2)}
-
-
-def test_training_stops_after_two_epochs_that_are_worse_than_the_best(sources, tmp_path, monkeypatch):
-    losses = iter([3.0, 3.1, 2.0, 2.2, 2.1, 1.0])
-    monkeypatch.setattr(trainer, "validation_loss", lambda *_: next(losses))
-    study.Study(sources, tmp_path, SIZES).predictor(Setup(hidden=8, epochs=10), "continuous")
-    assert list(losses) == [1.0]
 
 
 def test_set_ups_share_only_what_their_difference_leaves_alone():

@@ -82,7 +82,7 @@ def test_a_step_at_a_time_gives_the_scores_of_a_whole_pass():
     torch.manual_seed(0)
     pieces = Bigrams().pieces
     table = WordTable(pieces, torch.ones(5), torch.randn(5 + len(MARKS), 6))
-    predictor = Predictor(table, flat.FlatSoftmax(6, 5, hidden=8, layers=2))
+    predictor = Predictor(table, flat.FlatSoftmax(6, 5, hidden=8))
     numbered = {piece: number for number, piece in enumerate(pieces)}
     texts, starts = subwords.in_pieces([["the", "cats", ",", "walked"], ["cat"]], numbered)
     assert (texts, starts) == ([["the", "cat", "##s", ",", "walk", "##ed"], ["cat"]], [[0, 1, 4], [0]])

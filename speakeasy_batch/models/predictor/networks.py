@@ -9,9 +9,9 @@ _CLUSTERS = (2000, 8000)
 
 
 class Body(nn.Module):
-    def __init__(self, width: int, hidden: int = HIDDEN, layers: int = 1) -> None:
+    def __init__(self, width: int, hidden: int = HIDDEN) -> None:
         super().__init__()
-        self.lstm = nn.LSTM(width, hidden, layers, batch_first=True)
+        self.lstm = nn.LSTM(width, hidden, batch_first=True)
 
     def states(self, inputs: Tensor, noise: Tensor | None = None) -> Tensor:
         """[rows, steps, width] to [rows, steps, hidden]. `noise` is the first hidden state, by default zero."""
@@ -21,8 +21,8 @@ class Body(nn.Module):
 
 
 class Continuous(Body):
-    def __init__(self, width: int, hidden: int = HIDDEN, layers: int = 1) -> None:
-        super().__init__(width, hidden, layers)
+    def __init__(self, width: int, hidden: int = HIDDEN) -> None:
+        super().__init__(width, hidden)
         self.head = nn.Linear(hidden, width)
 
     def forward(self, states: Tensor) -> Tensor:
@@ -33,8 +33,8 @@ class Continuous(Body):
 class Categorical(Body):
     """The softmax is adaptive: it is normalised over all the words, at a tenth of a flat one's cost to train."""
 
-    def __init__(self, width: int, words: int, hidden: int = HIDDEN, layers: int = 1) -> None:
-        super().__init__(width, hidden, layers)
+    def __init__(self, width: int, words: int, hidden: int = HIDDEN) -> None:
+        super().__init__(width, hidden)
         cutoffs = [cutoff for cutoff in _CLUSTERS if cutoff < words] or [words - 1]
         self.head = nn.AdaptiveLogSoftmaxWithLoss(hidden, words, cutoffs, div_value=2.0, head_bias=True)
 

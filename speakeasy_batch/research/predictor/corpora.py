@@ -11,8 +11,7 @@ from typing import NamedTuple
 
 from speakeasy_batch.corpus.source import read_sentences
 from speakeasy_batch.errors import InputError
-from speakeasy_batch.models.predictor.table import LEAST_COUNT
-from speakeasy_batch.models.predictor.text import MARKS, NUMBER, UNKNOWN, tokenize, words_of
+from speakeasy_batch.models.predictor.text import tokenize
 from speakeasy_batch.training.predictor.sentences import sentence_key
 
 MAX_TOKENS = 64  # of a sentence; the longer ones of Reuters are tables
@@ -73,13 +72,10 @@ def story_sentences(story: str) -> list[str]:
     return [found for paragraph in paragraphs for found in _SENTENCE_END.split(" ".join(paragraph.split())) if found]
 
 
-def split(sentences: list[str], sizes: Sizes, seed: int, repeats: bool = False, scale: int = 1) -> Splits:
-    """Sentences go to the parts at random. `scale` multiplies the training part, and leaves the others as they are.
-
-    With `repeats`, a sentence that the corpus has twice may be in two parts.
-    """
+def split(sentences: list[str], sizes: Sizes, seed: int, scale: int = 1) -> Splits:
+    """Sentences go to the parts at random. `scale` multiplies the training part, and leaves the others as they are."""
     left_out: Counter[str] = Counter()
-    usable = _usable(random.Random(seed).sample(sentences, len(sentences)), repeats, left_out)
+    usable = _usable(random.Random(seed).sample(sentences, len(sentences)), left_out)
     train, validation, test, further = (_take(usable, size) for size in (*sizes, sizes.test * (TEST_MULTIPLE - 1)))
     train += _take(usable, sizes.train * (scale - 1))
     if not further or sum(map(len, train)) < sizes.train * scale:
@@ -87,25 +83,13 @@ def split(sentences: list[str], sizes: Sizes, seed: int, repeats: bool = False, 
     return Splits(train, validation, test, further, left_out)
 
 
-def with_classes_as_words(splits: Splits) -> Splits:
-    """Numbers and words too rare for a vector become two words, which a model learns and is asked to predict."""
-    counts = Counter(words_of(splits.train))
-    names = {word: word for word, count in counts.items() if count >= LEAST_COUNT} | {mark: mark for mark in MARKS}
-    names[NUMBER], unknown = NUMBER.upper(), UNKNOWN.upper()
-    train, validation, test, further = (
-        [[names.get(token, unknown) for token in tokens] for tokens in part]
-        for part in (splits.train, splits.validation, splits.test, splits.further)
-    )
-    return Splits(train, validation, test, further, splits.left_out)
-
-
-def _usable(sentences: list[str], repeats: bool, left_out: Counter[str]) -> Iterator[list[str]]:
+def _usable(sentences: list[str], left_out: Counter[str]) -> Iterator[list[str]]:
     seen: set[str] = set()
     for tokens in map(tokenize, sentences):
         key = sentence_key(tokens)
         if not key or len(tokens) > MAX_TOKENS:
             left_out["too_long" if key else "no_words"] += 1
-        elif key in seen and not repeats:
+        elif key in seen:
             left_out["duplicate"] += 1
         else:
             seen.add(key)

@@ -28,18 +28,31 @@ CHANGES = {
     "A flat softmax": replace(SMALL, flat=True),
     "200 dimensions": replace(SMALL, width=200),
     "Reuters": replace(SMALL, corpus="reuters"),
+    "Brown": replace(SMALL, corpus="brown"),
     "A test ten times the size": replace(SMALL, large_test=True),
+    "A short softmax": replace(SMALL, short_softmax=True),
+}
+LARGER = replace(SMALL, scale=4)
+SHORT = replace(LARGER, short_softmax=True)
+TRAINING = {
+    "4 times the text": LARGER,
+    "4 times, second seed": replace(LARGER, seed=1),
+    "4 times, large test": replace(LARGER, large_test=True),
+    "4 times, short softmax": SHORT,
+    "4 times, short softmax, second seed": replace(SHORT, seed=1),
+    "4 times, short softmax, large test": replace(SHORT, large_test=True),
+    "14 times, short softmax": replace(SHORT, scale=14),
 }
 WEIGHTS = (0.1, 0.5, 0.9)
 _SCORES = ["Top-1", "Types"]
 
 
 def causes(study: Study) -> Rows:
-    yield ["Change", "Test words", "Softmax top-1", "Types", "Guessed", "Continuous top-1", "Types", "Guessed", "Ratio"]
-    for name, setup in CHANGES.items():
-        softmax, vector = (study.result(setup, model) for model in ("categorical", "continuous"))
-        cells = [cell for result in (softmax, vector) for cell in (*_cells(result), f"{result['guessed']:,}")]
-        yield [name, f"{softmax['tokens']:,}", *cells, f"{vector['types_1'] / max(softmax['types_1'], 1):.2f}"]
+    return _compared(study, CHANGES)
+
+
+def training(study: Study) -> Rows:
+    return _compared(study, TRAINING)
 
 
 def baselines(study: Study) -> Rows:
@@ -76,7 +89,7 @@ def paraphrases(study: Study) -> Rows:
 
 
 PARTS: dict[str, Callable[[Study], Rows]] = {
-    part.__name__: part for part in (causes, baselines, interpolation, spaces, paraphrases)
+    part.__name__: part for part in (causes, training, baselines, interpolation, spaces, paraphrases)
 }
 
 
@@ -94,6 +107,14 @@ def tables(sources: Sources, out: str, only: str | None = None, sizes: Sizes = S
         for name in [only] if only else PARTS:
             header, *rows = PARTS[name](study)
             yield "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
+
+
+def _compared(study: Study, setups: dict[str, Setup]) -> Rows:
+    yield ["Change", "Test words", "Softmax top-1", "Types", "Guessed", "Continuous top-1", "Types", "Guessed", "Ratio"]
+    for name, setup in setups.items():
+        softmax, vector = (study.result(setup, model) for model in ("categorical", "continuous"))
+        cells = [cell for result in (softmax, vector) for cell in (*_cells(result), f"{result['guessed']:,}")]
+        yield [name, f"{softmax['tokens']:,}", *cells, f"{vector['types_1'] / max(softmax['types_1'], 1):.2f}"]
 
 
 def _subword(study: Study, setup: Setup) -> Result:

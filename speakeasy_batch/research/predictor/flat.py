@@ -11,8 +11,8 @@ RECENT = 5
 
 
 class FlatSoftmax(Body):
-    def __init__(self, width: int, words: int, hidden: int, layers: int) -> None:
-        super().__init__(width, hidden, layers)
+    def __init__(self, width: int, words: int, hidden: int) -> None:
+        super().__init__(width, hidden)
         self.head = nn.Linear(hidden, words)
 
     def forward(self, states: Tensor) -> Tensor:

@@ -14,16 +14,13 @@ class Setup:
     seed: int = 0  # of the split, the vectors and the models
     corpus: str = "tatoeba"
     scale: int = 1  # of the training text
-    repeats: bool = False
-    classes_as_words: bool = False
 
     space: str = "word2vec"
     width: int = WIDTH
     whitened: bool = True
 
     hidden: int = HIDDEN
-    layers: int = 1
-    epochs: int = EPOCHS  # at most
+    epochs: int = EPOCHS
     flat: bool = False
     short_softmax: bool = False  # one pass over a third of the sentences, as in the author's code
 
@@ -31,7 +28,7 @@ class Setup:
 
     def of_text(self) -> "Setup":
         """Without what makes no difference to the sentences, so that set-ups share them."""
-        return Setup(self.seed, self.corpus, self.scale, self.repeats, self.classes_as_words)
+        return Setup(self.seed, self.corpus, self.scale)
 
     def of_table(self) -> "Setup":
         """Likewise for the vectors."""

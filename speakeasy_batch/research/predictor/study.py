@@ -28,7 +28,6 @@ from speakeasy_batch.storage import write_atomic
 from speakeasy_batch.training.predictor.trainer import Learner, Schedule, train
 
 FORMAT_VERSION = 1
-PATIENCE = 2
 _SENTENCES = 2000  # whose states are held at once
 
 Result = dict[str, Any]
@@ -76,7 +75,7 @@ class Study:
             say(f"Training {weights.stem}")
             sentences = sentences[: len(sentences) // 3] if setup.short_softmax else sentences
             rows, checks = ([learner.table.encode(tokens) for tokens in part] for part in (sentences, validation))
-            record = train(learner, rows, checks, Schedule(setup.epochs, setup.seed, patience=PATIENCE), checkpoint)
+            record = train(learner, rows, checks, Schedule(setup.epochs, setup.seed), checkpoint)
             say(f"Validation loss by epoch: {record['validation_loss']}")
             stored.write_network(weights.parent, weights.stem, learner.network)
             checkpoint.unlink(missing_ok=True)
@@ -87,20 +86,20 @@ class Study:
         return Predictor(learner.table, learner.network.eval())
 
     def _prepare(self, setup: Setup) -> tuple[Splits, Path]:
-        splits = corpora.split(self._sentences(setup.corpus), self.sizes, setup.seed, setup.repeats, setup.scale)
+        splits = corpora.split(self._sentences(setup.corpus), self.sizes, setup.seed, setup.scale)
         parts = (splits.train, splits.validation, splits.test, splits.further)
         digest = hashlib.sha256("\n\n".join("\n".join(map(" ".join, part)) for part in parts).encode()).hexdigest()
         say(f"{setup.corpus}: {len(splits.train):,} training sentences. Left out: {dict(splits.left_out) or 'none'}.")
         folder = self.out / f"{setup.corpus}-{digest[:12]}"
         folder.mkdir(parents=True, exist_ok=True)
-        return corpora.with_classes_as_words(splits) if setup.classes_as_words else splits, folder
+        return splits, folder
 
 
 def new_learner(setup: Setup, model: str, table: WordTable) -> Learner:
     torch.manual_seed(setup.seed)
     if model in VECTOR_MODELS:
-        return Learner(model, Continuous(setup.width, setup.hidden, setup.layers), table)
-    shape = (setup.width, len(table.words), setup.hidden, setup.layers)
+        return Learner(model, Continuous(setup.width, setup.hidden), table)
+    shape = (setup.width, len(table.words), setup.hidden)
     if model == "categorical" and not setup.flat:
         return Learner(model, Categorical(*shape), table)
     return FlatLearner(model, FlatSoftmax(*shape), table)

@@ -34,7 +34,6 @@ class Schedule:
     epochs: int
     seed: int = 0
     learning_rate: float = LEARNING_RATE
-    patience: float = math.inf  # stop after this many epochs that are worse than the best
 
 
 class Learner(nn.Module):
@@ -53,8 +52,7 @@ class Learner(nn.Module):
     def forward(self, ids: Tensor, draws: torch.Generator) -> Tensor:
         asked, inputs = self.asked(ids), self.table.inputs[ids[:, :-1]]
         targets, judge = ids[:, 1:][asked], self.judge if self.training else None
-        lstm = self.network.lstm
-        noise = torch.randn(lstm.num_layers, len(ids), lstm.hidden_size, generator=draws) if judge else None
+        noise = torch.randn(1, len(ids), self.network.lstm.hidden_size, generator=draws) if judge else None
         states = self.network.states(inputs, noise)[asked]
         if isinstance(self.network, Categorical):
             return self.network.head(states, targets).loss
@@ -100,14 +98,12 @@ def train(
                 if loss <= min(run["losses"], default=math.inf):
                     run["best"] = copy.deepcopy(learner.network.state_dict())
                 run["losses"].append(loss)
-                if run["losses"][::-1].index(min(run["losses"])) >= schedule.patience:
-                    break
             if time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
                 _save(checkpoint, {"learner": learner.state_dict(), "optimiser": optimiser.state_dict(), "run": run})
                 saved_at = time.monotonic()
             advance(1)
     learner.network.load_state_dict(run["best"])
-    return {"steps": run["step"], "validation_loss": [round(loss, 4) for loss in run["losses"]]}
+    return {"steps": steps, "validation_loss": [round(loss, 4) for loss in run["losses"]]}
 
 
 @torch.no_grad()
