@@ -1,6 +1,7 @@
 """The engines that benchmarks.decode compares. Each loads its model, and gives its ways to run."""
 
 import json
+import shutil
 import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -26,7 +27,7 @@ from speakeasy_batch.writers.vectors import model_vectors
 
 CANDIDATES = 3  # rows for each word
 TYPICAL_P = 0.5
-LLAMA_CPP_SEQUENCES = (8, 16, 32)  # more are no quicker
+LLAMA_CPP_SEQUENCES = (8, 32, 64)
 
 
 class SelfTimed(NamedTuple):
@@ -123,15 +124,17 @@ def with_ctranslate2(work: Work) -> Runs:
 
 def with_llama_cpp(work: Work) -> Runs:
     """Its own benchmark of parallel sequences, which samples nothing. A sentence's last token needs no step."""
-    from testbed.llama_server import program, write_gguf
+    from testbed.llama_server import write_gguf
 
+    if not (program := shutil.which("llama-batched-bench")):
+        raise SystemExit("Build llama.cpp for this CPU, and put its llama-batched-bench on the PATH.")
     if not (weights := work.converted / "q8_0.gguf").exists():
         write_gguf(Path(work.folder), weights)
     prompt, steps = len(work.prompts(1)[2][0]), work.tokens - 1
 
     def run(size: int) -> SelfTimed:
         options = {"-m": weights, "-t": work.cores, "-c": 256 * size, "-npp": prompt, "-ntg": steps, "-npl": size}
-        command = [program("llama-batched-bench"), *(str(part) for pair in options.items() for part in pair)]
+        command = [program, *(str(part) for pair in options.items() for part in pair)]
         done = subprocess.run([*command, "--output-format", "jsonl"], capture_output=True, text=True, check=True)
         [line] = (line for line in (done.stdout + done.stderr).splitlines() if line.startswith("{"))
         return SelfTimed(size, json.loads(line)["t"])

@@ -25,9 +25,9 @@ SMALLEST = "HuggingFaceTB/SmolLM2-135M-Instruct"
 START_SECONDS = 300
 
 
-def program(name="llama-server"):
+def program():
     installed = Path(__file__).parents[1] / ".venv" / "llama" / "bin"
-    return shutil.which(name, path=f"{installed}{os.pathsep}{os.environ['PATH']}")
+    return shutil.which("llama-server", path=f"{installed}{os.pathsep}{os.environ['PATH']}")
 
 
 def write_gguf(folder, target):
