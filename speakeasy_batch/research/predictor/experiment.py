@@ -41,7 +41,7 @@ TRAINING = {
     "4 times, short softmax": SHORT,
     "4 times, short softmax, second seed": replace(SHORT, seed=1),
     "4 times, short softmax, large test": replace(SHORT, large_test=True),
-    "14 times, short softmax": replace(SHORT, scale=14),
+    "10 times, short softmax": replace(SHORT, scale=10),
 }
 WEIGHTS = (0.1, 0.5, 0.9)
 _SCORES = ["Top-1", "Types"]
