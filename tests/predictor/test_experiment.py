@@ -4,6 +4,7 @@ import runpy
 import sys
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -64,6 +65,16 @@ def test_a_part_learns_and_then_resumes_with_nothing_to_do(sources, tmp_path, mo
     assert list(experiment.tables(sources, str(tmp_path), part, SIZES)) == [table]
 
 
+def test_the_ratio_is_of_the_continuous_models_types_to_the_softmaxs():
+    def result(setup, model):
+        types = 40 if model == "categorical" else 90
+        return {"tokens": 1000, "top_1": 0.2, "top_10": 0.5, "types_1": types, "types_10": 100, "guessed": 200}
+
+    for part in (experiment.training, experiment.causes):
+        header, *rows = part(SimpleNamespace(result=result))
+        assert {(len(row), row[-1]) for row in rows} == {(len(header), "2.25")}
+
+
 @pytest.mark.parametrize("space", ["word2vec", "glove", "fasttext"])
 def test_each_space_puts_words_of_one_use_together(sources, tmp_path, space):
     table = study.Study(sources, tmp_path, SIZES).table(Setup(space=space, scale=3, whitened=False))
@@ -105,7 +116,7 @@ def test_a_damaged_or_newer_result_is_named(tmp_path, contents):
     [
         (["absent.txt", "."], "absent.txt is not a file"),
         (["tatoeba.txt", "corpora"], "lacks corpora/reuters/training"),
-        (["tatoeba.txt", ".", "--only", "all"], "--only takes one of causes"),
+        (["tatoeba.txt", ".", "--only", "all"], "--only takes one of training"),
     ],
 )
 def test_the_job_refuses_bad_input_before_it_writes(sources, monkeypatch, capsys, arguments, message):

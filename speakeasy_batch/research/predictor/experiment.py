@@ -29,19 +29,20 @@ CHANGES = {
     "200 dimensions": replace(SMALL, width=200),
     "Reuters": replace(SMALL, corpus="reuters"),
     "Brown": replace(SMALL, corpus="brown"),
-    "A test ten times the size": replace(SMALL, large_test=True),
+    "A large test": replace(SMALL, large_test=True),
     "A short softmax": replace(SMALL, short_softmax=True),
 }
 LARGER = replace(SMALL, scale=4)
 SHORT = replace(LARGER, short_softmax=True)
-TRAINING = {
-    "4 times the text": LARGER,
-    "4 times, second seed": replace(LARGER, seed=1),
-    "4 times, large test": replace(LARGER, large_test=True),
-    "4 times, short softmax": SHORT,
-    "4 times, short softmax, second seed": replace(SHORT, seed=1),
-    "4 times, short softmax, large test": replace(SHORT, large_test=True),
-    "10 times, short softmax": replace(SHORT, scale=10),
+TRAINING = {  # by tokens of training text
+    "1.6 million": LARGER,
+    "1.6 million, second seed": replace(LARGER, seed=1),
+    "1.6 million, large test": replace(LARGER, large_test=True),
+    "1.6 million, short softmax": SHORT,
+    "1.6 million, short softmax, second seed": replace(SHORT, seed=1),
+    "1.6 million, short softmax, large test": replace(SHORT, large_test=True),
+    "4 million, short softmax": replace(SHORT, scale=10),
+    "4 million, short softmax, large test": replace(SHORT, scale=10, large_test=True),
 }
 WEIGHTS = (0.1, 0.5, 0.9)
 _SCORES = ["Top-1", "Types"]
@@ -89,7 +90,7 @@ def paraphrases(study: Study) -> Rows:
 
 
 PARTS: dict[str, Callable[[Study], Rows]] = {
-    part.__name__: part for part in (causes, training, baselines, interpolation, spaces, paraphrases)
+    part.__name__: part for part in (training, causes, baselines, interpolation, spaces, paraphrases)
 }
 
 
