@@ -1,8 +1,10 @@
 """The training run itself, on transformers' Trainer."""
 
 import math
+import shutil
 import time
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -119,6 +121,9 @@ def _load(source: ModelSource, config: Any, options: TrainingOptions, arithmetic
             model = get_peft_model(model, adapter)
         except ValueError as error:
             raise InputError(f"{options.base} cannot take a LoRA adapter: {str(error).splitlines()[0]}") from error
+    if lora:
+        # Otherwise each checkpoint asks the hub whether the vocabulary has grown, and warns when offline.
+        model.save_pretrained = partial(model.save_pretrained, save_embedding_layers=False)
     freeze_lower_layers(model, options.frozen_layers)
     if arithmetic.int8:
         quantise_frozen_layers(model)
@@ -188,6 +193,8 @@ def train(
         else:
             model.save_pretrained(out)
             tokenizer.save_pretrained(out)
+        for weights in out.glob("*.safetensors"):  # which the library leaves readable by their owner alone
+            shutil.copymode(next(out.glob("*config.json")), weights)
     losses = {log["step"]: round(log["eval_loss"], 4) for log in trainer.state.log_history if "eval_loss" in log}
     return {
         "steps": trainer.state.global_step,

@@ -73,6 +73,10 @@ def test_a_second_gpu_changes_nothing(adapter, table, gpt2, tmp_path, monkeypatc
     torch.testing.assert_close(beside, alone)
 
 
+def test_the_weights_are_as_readable_as_the_other_files(adapter):
+    assert len({file.stat().st_mode for file in adapter[0].iterdir() if file.is_file()}) == 1
+
+
 def test_an_adapter_learns(adapter, table, gpt2):
     folder, record = adapter
     loss = validation_loss(folder, table)
