@@ -1,6 +1,8 @@
 """The `speakeasy` program: its commands, and how errors become exit codes."""
 
+import atexit
 import functools
+import gc
 import importlib
 import io
 import signal
@@ -83,6 +85,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit: 0 when the job ran, 2 for bad usage or input, 1 otherwise."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # a locale's encoding may not hold a list's words
+    atexit.register(gc.freeze)  # or Python spends a second collecting torch's objects as it ends
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)  # a scheduler's stop is as Ctrl-C
     try:
         for place, argument in enumerate(sys.argv[1:] if arguments is None else arguments, 1):
