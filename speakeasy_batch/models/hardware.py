@@ -39,10 +39,9 @@ def int8_kernels() -> str:
     return "vnni" if (features.get("avx512_vnni") or features.get("avx_vnni")) and not _overflows() else "x86"
 
 
-@cache
 def has_only_avx2() -> bool:
     """An x86 CPU with neither AVX-512 nor VNNI, as most of AMD's laptops and Intel's older ones are."""
-    return torch.backends.cpu.get_cpu_capability() == "AVX2" and has_onednn(torch.device("cpu")) and _overflows()
+    return torch.backends.cpu.get_cpu_capability() == "AVX2" and int8_kernels() == "x86"
 
 
 def _overflows() -> bool:

@@ -82,7 +82,7 @@ class Int8Linear:
 
 
 def _on_x86(gelu: bool) -> type[OneDnnProduct]:
-    """A convolution cannot end with GELU, which is slow as a step of its own."""
+    """torch's int8 convolution cannot end with GELU."""
     return ConvolutionProduct if has_only_avx2() and not gelu else OneDnnProduct
 
 

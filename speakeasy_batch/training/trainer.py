@@ -189,10 +189,9 @@ def train(
             for name, weight in model.named_parameters():
                 if ".lora_" in name:
                     weight.data = weight.data.half()  # half the bytes; it is merged in float32
-            model.save_pretrained(out)
         else:
-            model.save_pretrained(out)
             tokenizer.save_pretrained(out)
+        model.save_pretrained(out)
         for weights in out.glob("*.safetensors"):  # which the library leaves readable by their owner alone
             shutil.copymode(next(out.glob("*config.json")), weights)
     losses = {log["step"]: round(log["eval_loss"], 4) for log in trainer.state.log_history if "eval_loss" in log}
