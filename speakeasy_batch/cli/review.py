@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from speakeasy_batch.errors import InputError
+from speakeasy_batch.plurals import counted
 from speakeasy_batch.progress import say
 
 
@@ -80,7 +81,7 @@ def review(
             max_errors=max_errors,
         )
         for file, rows in written.items():
-            print(f"{file}: {rows:,} sentences")
+            print(f"{file}: {counted(rows, 'sentences')}")
         if not written:
             say("There is no sentence to review, so no sheet was written.")
     else:

@@ -19,6 +19,7 @@ from speakeasy_batch.bank.translations import NEEDS_A_PERSON, PREFIX
 from speakeasy_batch.errors import InputError
 from speakeasy_batch.export.destination import check_destination
 from speakeasy_batch.export.sheets import EXCEL_ROWS, csv_cells, long_cells, new_workbook, within_a_cell, write_text
+from speakeasy_batch.plurals import counted
 from speakeasy_batch.progress import listed, say
 from speakeasy_batch.reviewing.other_columns import sheet_names
 from speakeasy_batch.reviewing.spot_check import open_checks, require_shares, sample_to_read
@@ -123,7 +124,7 @@ def _riskiest_first(location: Location, include_decided: bool) -> pl.DataFrame:
         is_pending = pl.col("status") == PENDING
         waits = pl.col("id").is_in(ids_in(check.tier for check in under_way).implode())
         if waiting := rows.filter(is_pending & waits).height:
-            say(f"Left out, as they wait for the spot check that is under way: {waiting:,} sentences.")
+            say(f"Left out, as they wait for the spot check that is under way: {counted(waiting, 'sentences')}.")
         rows = rows.filter((is_pending & ~waits) | is_disputed | (is_held_back & ~waits))
     risks = is_disputed, IS_SUSPECT, is_held_back, "forced", "quality", "perplexity"
     rows = rows.sort(risks, descending=[True, True, True, True, False, True], maintain_order=True)

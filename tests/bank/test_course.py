@@ -51,7 +51,7 @@ def test_a_changed_topic_rechecks_its_entry_alone_and_once(generate, out, tmp_pa
     [branch] = rows_of(out, word="branch")
     decide(out, {branch["id"]: "keep"})
     write_rows(tmp_path / "list.csv", [SYLLABUS[0] | {"Unit": "2 Trees"}, SYLLABUS[1]])
-    assert "Checked 1 sentences of corrected entries" in generate()[0].err
+    assert "Checked 1 sentence of corrected entries" in generate()[0].err
     assert [(row["id"], row["status"], row["Unit"]) for row in rows_of(out, word="branch")] == [
         (branch["id"], "approved", "2 Trees")
     ]

@@ -41,7 +41,7 @@ def test_a_real_voice_is_understood_and_reports_to_nobody(tmp_path):
     home.mkdir()
     command = [sys.executable, "-m", "speakeasy_batch", "speak", bank]
     done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
-    assert done.stdout == "1 sentences and 1 words have recordings. Recorded now, by ljspeech: 2.\n"
+    assert done.stdout == "1 sentence and 1 word have recordings. Recorded now, by ljspeech: 2.\n"
     assert not list(home.rglob("*onnxruntime*"))  # where it queues what it sends
 
     file = bank / "audio" / open_bank(bank).recordings.sentences["file"].item()
@@ -102,7 +102,7 @@ def test_what_cannot_be_said_is_counted(tmp_path):
     with scripted_voice(lambda script: b"sound" if script.text == "harbour." else None):
         for _ in range(2):
             out = speakeasy("speak", bank).out
-            assert out.startswith("0 sentences and 1 words") and "too_long: 1" in out and "nothing_to_say: 1" in out
+            assert out.startswith("0 sentences and 1 word have") and "too_long: 1" in out and "nothing_to_say: 1" in out
 
 
 def test_a_lists_own_ipa_and_recordings_win(tmp_path):

@@ -81,7 +81,7 @@ def expected(stronger):
 def test_only_short_and_doubtful_entries_reach_the_server_and_only_once(run, server, tmp_path):
     options = ("--escalate", "strong", "--endpoint", server.url)
     done = run(*options)
-    assert "Escalated 3 entries to strong, which filled 1 gaps and replaced 1 doubtful sentences." in done.out
+    assert "Escalated 3 entries to strong, which filled 1 gap and replaced 1 doubtful sentence." in done.out
     assert "earlier settings" not in done.out + done.err
     assert authors(tmp_path) == expected("server:strong")
     assert sorted(server.words) == ["bridge", "candle", "desert"]

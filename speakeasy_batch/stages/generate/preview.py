@@ -11,6 +11,7 @@ from speakeasy_batch.bank.store import Store
 from speakeasy_batch.cluster.runner import Runner
 from speakeasy_batch.cluster.stage import Failure
 from speakeasy_batch.errors import SpeakeasyError
+from speakeasy_batch.plurals import counted
 from speakeasy_batch.progress import say
 from speakeasy_batch.settings import Settings
 from speakeasy_batch.stages.generate.intent import Intent, Order, escalated, work_out
@@ -49,7 +50,8 @@ class Trial:
             )
         return [
             *lines,
-            f"Estimated time for {self.sentences:,} sentences of {self.entries:,} entries on this machine: "
+            f"Estimated time for {counted(self.sentences, 'sentences')} of {counted(self.entries, 'entries')} "
+            "on this machine: "
             f"{timedelta(seconds=round(self.seconds))}.",
         ]
 

@@ -14,6 +14,7 @@ from speakeasy_batch.bank.slots import Slots
 from speakeasy_batch.bank.state import IS_LIVE, latest_rows
 from speakeasy_batch.bank.store import Store
 from speakeasy_batch.models.hub import Revisions
+from speakeasy_batch.plurals import counted
 from speakeasy_batch.progress import say
 from speakeasy_batch.settings import Settings
 from speakeasy_batch.stages.generate.identity import is_same_cell
@@ -91,7 +92,8 @@ def _report(rows: list[Row]) -> None:
     failed = Counter(row["concern"] for row in rows if row["status"] == REJECTED)
     reasons = ", ".join(f"{reason} {count:,}" for reason, count in failed.most_common())
     say(
-        f"Checked {len(rows):,} sentences of corrected entries; " + (f"rejected: {reasons}." if failed else "all stay.")
+        f"Checked {counted(len(rows), 'sentences')} of corrected entries; "
+        + (f"rejected: {reasons}." if failed else "all stay.")
     )
     if suspect := [row for row in rows if row["status"] == PENDING and row["concern"]]:
         say(f"Added sentences that fail a check, and stay with their concern: {len(suspect):,}.")

@@ -11,6 +11,7 @@ import polars as pl
 from speakeasy_batch.bank.store import Store
 from speakeasy_batch.cluster.stage import Failure, Input, Stage, Worker
 from speakeasy_batch.models.hub import Revisions
+from speakeasy_batch.plurals import counted
 from speakeasy_batch.progress import say
 from speakeasy_batch.settings import Settings
 from speakeasy_batch.stages.generate.collector import Collector
@@ -90,7 +91,7 @@ class GenerateStage(WritingStage):
         self._collector.add([(job, Outcome()) for job in self._jobs if not job.task.wanted])
         if self._waiting:
             sentences = sum(job.task.wanted for job in self._jobs)
-            say(f"Writing {sentences:,} sentences for {len(self._waiting):,} entries.")
+            say(f"Writing {counted(sentences, 'sentences')} for {counted(len(self._waiting), 'entries')}.")
         return shards_of(self._jobs, self._shard_size)
 
     def store(self, shard: Shard, results: Sequence[Outcome | Failure]) -> None:

@@ -12,6 +12,7 @@ from speakeasy_batch.bank.recordings import OF_SENTENCES, OF_WORDS, Recordings, 
 from speakeasy_batch.cluster.options import ClusterOptions
 from speakeasy_batch.cluster.runner import run_stage
 from speakeasy_batch.errors import InputError
+from speakeasy_batch.plurals import counted
 from speakeasy_batch.progress import say
 from speakeasy_batch.speech.script import MAX_CHARACTERS
 from speakeasy_batch.speech.voices import require_engine, resolve_voice, weights_of
@@ -42,7 +43,7 @@ class SpeechSummary:
     def lines(self) -> list[str]:
         """The summary as the command prints it."""
         lines = [
-            f"{self.sentences:,} sentences and {self.words:,} words have recordings. "
+            f"{counted(self.sentences, 'sentences')} and {counted(self.words, 'words')} have recordings. "
             f"Recorded now, by {self.voice}: {self.recorded:,}."
         ]
         if self.own or self.with_ipa:
