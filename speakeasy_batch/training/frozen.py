@@ -35,14 +35,16 @@ def quantise_frozen_layers(model: Any) -> None:
     for adapted in model.modules():
         if isinstance(adapted, LoraLayer):
             base: Any = adapted.get_base_layer()
+            if not (learns := any(own.requires_grad for own in adapted.parameters())):
+                adapted.merge()  # which saves its own two products
             weight = base.weight.detach() if isinstance(base, torch.nn.Linear) else base.weight.detach().T
-            learns = any(own.requires_grad for own in adapted.parameters())
             transposed = Int8Linear.of(weight.T.contiguous(), None) if learns else None
             base.forward = partial(_forward, Int8Linear.of(weight.contiguous(), base.bias), transposed)
             base.weight.data = weight.new_empty(0)
     # Its gradient is mostly small chances, which int8 would round away.
-    output = model.get_output_embeddings()
-    output.forward = partial(_forward, PackedLinear(output.weight, output.bias), PackedLinear(output.weight.T, None))
+    if (output := model.get_output_embeddings()) is not None:
+        layers = PackedLinear(output.weight, output.bias), PackedLinear(output.weight.T, None)
+        output.forward = partial(_forward, *layers)
 
 
 def _forward(layer: Linear, transposed: Linear | None, x: Tensor) -> Tensor:

@@ -10,11 +10,13 @@ from testbed.tiny_models import tiny_gpt2, tiny_llama
 
 @pytest.mark.skipif(not has_onednn(torch.device("cpu")), reason="needs a CPU with x86's int8")
 @pytest.mark.parametrize("make", [tiny_gpt2, tiny_llama])
-def test_the_loss_and_its_gradients_are_near_autograds(make, tmp_path):
+@pytest.mark.parametrize("frozen_layers", [0, 1])
+def test_the_loss_and_its_gradients_are_near_autograds(make, frozen_layers, tmp_path):
     torch.manual_seed(0)
     adapter = LoraConfig(target_modules="all-linear", init_lora_weights=False, fan_in_fan_out=make is tiny_gpt2)
     model = get_peft_model(AutoModelForCausalLM.from_pretrained(make(tmp_path)), adapter).eval()
     ids = torch.randint(100, (4, 9))
+    freeze_lower_layers(model, frozen_layers)
 
     def loss_and_gradient():
         trained = [weight for weight in model.parameters() if weight.requires_grad]
