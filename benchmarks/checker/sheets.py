@@ -1,10 +1,12 @@
 """Put drafts before a judge, and collect the labels. README.md has the judge's brief.
 
-    python -m benchmarks.checker.sheets write SHEET.txt DRAFTS.tsv ... [--known LABELLED.csv]
+    python -m benchmarks.checker.sheets write SHEET.txt DRAFTS.tsv ... [--strong STRONG.tsv] [--known LABELLED.csv]
     python -m benchmarks.checker.sheets collect LABELS.tsv SHEET.txt ...
+    python -m benchmarks.checker.sheets compare LABELS.tsv
 
-Two judges answer SHEET.txt, in SHEET.1 and SHEET.2. Each entry also gets one of the training sentences, unmarked, since
-judges grow lenient beside weak sentences alone. LABELLED.csv has entry, sentence and label, and measures the judge.
+Two judges answer SHEET.txt, in SHEET.1 and SHEET.2. Each entry also gets a sentence of STRONG.tsv or the training data,
+unmarked, since judges grow lenient beside weak sentences alone. LABELLED.csv has entry, sentence and label, and
+measures the judge. `collect` adds to LABELS.tsv, with each draft's folder as its `writer`, which `compare` goes by.
 """
 
 import argparse
@@ -41,9 +43,9 @@ def heading(brief: dict) -> str:
 
 def write(options: argparse.Namespace) -> None:
     chance = random.Random(options.sheet.name)
-    drafts = pl.concat(read_tsv(path).with_columns(source=pl.lit(str(path))) for path in options.drafts)
+    drafts = pl.concat(read_tsv(path).with_columns(source=pl.lit(path.parent.name)) for path in options.drafts)
     drafts = drafts.filter(pl.col("rejected").is_null()).select(*KEY, "source")
-    strong = pl.concat(read_tsv(path).select(KEY) for path in sorted(TRAINING_DATA.glob("*.tsv")))
+    strong = pl.concat(read_tsv(path).select(KEY) for path in [*options.strong, *sorted(TRAINING_DATA.glob("*.tsv"))])
     strong = strong.sample(fraction=1, shuffle=True, seed=0).unique(BRIEF, keep="first")
     strong = strong.join(drafts, on=BRIEF, how="semi", nulls_equal=True).with_columns(source=pl.lit("strong"))
     rows = pl.concat([drafts, strong])
@@ -83,10 +85,28 @@ def answers_to(sheet: Path, judge: int) -> pl.DataFrame:
 def collect(options: argparse.Namespace) -> None:
     first, second = (pl.concat(answers_to(sheet, judge) for sheet in options.sheets) for judge in (1, 2))
     drafts = first.with_columns(second_label=second["label"]).filter(pl.col("source") != "strong")
-    write_tsv(drafts.select(*KEY, "label", "second_label").sort(KEY), options.labels)
+    tables = [read_tsv(options.labels)] if options.labels.exists() else []
+    tables.append(drafts.select(*KEY, "label", "second_label", writer="source"))
+    write_tsv(
+        pl.concat(tables, how="diagonal").unique([*KEY, "writer"], keep="last").sort(*KEY, "writer"), options.labels
+    )
     agreement = ((drafts["label"] == "usable") == (drafts["second_label"] == "usable")).mean()
     print(f"The judges agree on usable or not for {agreement:.0%}.")
     print(f"{len(drafts):,} drafts:", drafts["label"].value_counts(sort=True).rows())
+
+
+def compare(options: argparse.Namespace) -> None:
+    """On the briefs that every writer has, each counting once."""
+    drafts = read_tsv(options.labels).drop_nulls("writer")
+    drafts = drafts.filter(pl.col("writer").n_unique().over(BRIEF) == drafts["writer"].n_unique())
+    usable = pl.mean_horizontal(pl.col("label", "second_label") == "usable")
+    shares = drafts.group_by(*BRIEF, "writer").agg(usable=usable.mean(), drafts=pl.len()).sort("writer")
+    shares = shares.with_columns(gain=pl.col("usable").diff().over(BRIEF))
+    for (writer,), own in shares.group_by("writer", maintain_order=True):
+        line = f"{writer}: {own['drafts'].sum():,} drafts of {own.height} briefs, {own['usable'].mean():.1%} usable"
+        if (gain := own["gain"].mean()) is not None:
+            line += f", {100 * gain:+.1f} ±{196 * own['gain'].std() / own.height**0.5:.1f} points on the one before"
+        print(line)
 
 
 def main() -> None:
@@ -96,10 +116,14 @@ def main() -> None:
     writing.add_argument("sheet", type=Path)
     writing.add_argument("drafts", nargs="+", type=Path)
     writing.add_argument("--known")
+    writing.add_argument("--strong", action="append", default=[])
     writing.set_defaults(run=write)
     collecting.add_argument("labels", type=Path)
     collecting.add_argument("sheets", nargs="+", type=Path)
     collecting.set_defaults(run=collect)
+    comparing = commands.add_parser("compare")
+    comparing.add_argument("labels", type=Path)
+    comparing.set_defaults(run=compare)
     options = parser.parse_args()
     options.run(options)
 
