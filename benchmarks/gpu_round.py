@@ -19,7 +19,7 @@ from speakeasy_batch.decoding.replay import Recorder
 from speakeasy_batch.decoding.tiles import Tiles
 from speakeasy_batch.models import embedder, masked
 from speakeasy_batch.models.language_model import LanguageModel
-from speakeasy_batch.models.likelihood import read
+from speakeasy_batch.models.likelihood import read, read_states
 from speakeasy_batch.settings import Settings
 from speakeasy_batch.words.entry import Entry
 from speakeasy_batch.words.matching import find_spans
@@ -64,7 +64,7 @@ class Folders:
 
 def worker_round(model: LanguageModel, folders: Folders, entries: int) -> dict[str, dict[str, Any]]:
     """The figures of a first round, of the same again, and of one with no phrase."""
-    writer = DecoderWriter(model, Settings(guarantee=True), keep_readings=True)
+    writer = DecoderWriter(model, Settings(guarantee=True), keep_states=True)
     writer.decoder.fixed_shapes, vocabulary = True, writer.decoder.vocabulary
     for marks in (vocabulary.ends, vocabulary.closing):
         marks[::TOKENS_A_SENTENCE] = True  # random weights would never end a sentence
@@ -123,15 +123,15 @@ class _Scorers:
         """A number from each forward pass that the checker makes, for each draft."""
         rows = [(draft.text, spans) for entry, draft in drafts if (spans := find_spans(draft.text, entry))]
         critic, plain = self._critic.prompts, self._plain.prompts
-        readings = [draft.reading for _, draft in drafts if draft.reading]
+        states = [draft.states for _, draft in drafts if draft.states is not None]
         unread = [(critic.prompt(entry), critic.completion(draft.text)) for entry, draft in drafts[::10]]
-        readings += read(self._critic.transformer, unread)
-        readings += read(self._plain.transformer, [([plain.start_token], plain.encode(text)) for text, _ in rows])
-        tensors = [*self._masked.word_states(rows), *self._embedder.in_context(rows)]
+        states += read_states(self._critic.transformer, unread)
+        readings = read(self._plain.transformer, [([plain.start_token], plain.encode(text)) for text, _ in rows])
+        tensors = [*states, *self._masked.word_states(rows), *self._embedder.in_context(rows)]
         return [
-            *(sum(reading.log_probs) + float(reading.states.float().sum()) for reading in readings),
+            *(sum(reading.log_probs) for reading in readings),
             *(guess.log_prob for guess in self._masked.guess(rows)),
-            *(float(tensor.sum()) for tensor in tensors),
+            *(float(tensor.float().sum()) for tensor in tensors),
         ]
 
 

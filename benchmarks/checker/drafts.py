@@ -38,7 +38,7 @@ def main() -> None:
     part, parts = map(int, options.part.split("/"))
     batches = list(enumerate(briefs.iter_slices(ROWS_AT_ONCE // options.each)))[part::parts]
     model = LanguageModel.load(options.model, "auto", torch.device("cpu"))
-    writers = {form: DecoderWriter(model, Settings(inflect=form), keep_readings=True) for form in (False, True)}
+    writers = {form: DecoderWriter(model, Settings(inflect=form), keep_states=True) for form in (False, True)}
     writers[True].decoder = writers[False].decoder  # one cache
     assessor, readings = Assessor(Settings(inflect=True)), Readings(options.folder / "readings")
     keep_freed_memory()
@@ -48,20 +48,23 @@ def main() -> None:
                 rows = []
                 for inflect, writer in writers.items():
                     own = batch.filter(pl.col("topic").is_not_null() == inflect).to_dicts()
-                    written = writer.write([Draw(entry_of(brief), options.each) for brief in own])
+                    draws = [Draw(entry_of(brief), options.each, impatient=True, brief=True) for brief in own]
+                    written = writer.write(draws)
                     for brief, drafts in zip(own, written, strict=True):
                         for draft in {draft.text: draft for draft in drafts}.values():
                             candidate = assessor.screen(entry_of(brief), " ".join(draft.text.split()))
-                            candidate.reading = draft.reading
+                            candidate.states = draft.states
                             if not draft.ended or not find_spans(draft.text, candidate.entry, inflect=inflect):
-                                candidate.assessment.rejected = "missing_word" if draft.ended else "cut_off"
+                                candidate.assessment.rejected = (
+                                    "cut_off" if candidate.assessment.spans else "missing_word"
+                                )
                             rows.append((brief | {"sentence": candidate.sentence}, candidate))
                 assessor.check_part_of_speech([candidate for _, candidate in rows])
                 passed = [(row, candidate) for row, candidate in rows if not candidate.assessment.rejected]
                 guesses = assessor.guesses([candidate for _, candidate in passed])
                 table = [row | {"rejected": candidate.assessment.rejected} for row, candidate in rows]
                 write_tsv(pl.DataFrame(table, infer_schema_length=None), options.folder / f"{name}.tsv")
-                readings.add(name, ((key_of(row), c.reading, g) for (row, c), g in zip(passed, guesses, strict=True)))
+                readings.add(name, ((key_of(row), c.states, g) for (row, c), g in zip(passed, guesses, strict=True)))
             advance(1)
 
 

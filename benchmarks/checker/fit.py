@@ -21,6 +21,7 @@ from sklearn.model_selection import GroupKFold, cross_val_predict
 
 from benchmarks.checker.figures import print_figures, print_tests
 from benchmarks.checker.gathering import gathered
+from benchmarks.checker.rows import KEY
 from speakeasy_batch.quality.version import PROBES, WEIGHTS
 
 _label, _source = pl.col("label"), pl.col("source")
@@ -46,7 +47,6 @@ GATES = {
 FALSE_ALARMS = 0.007
 RIDGE = 4.0  # times the number of features, which are standardised
 SIGNAL_GROUPS = {
-    "likelihood": ["likelihood", "least_likely_token"],
     "masked guess": ["guess", "guess_rank", "guess_entropy"],
     "form": ["too_short", "too_long", "leans_on_context", "commas", "word_repeated", "doubtful_pos"],
     "level": ["above_level", "word_above_level"],
@@ -132,7 +132,7 @@ def main() -> None:
     limits = {gate: round(usable.filter(own)[gate].quantile(1 - FALSE_ALARMS), 3) for gate, own in GATES.items()}
     print_figures(rows, FAULTS, limits)
     print_contributions(rows)
-    rows.filter(source="drafts").select(quality=1 - pl.col("any"), usable=_label == "usable").write_csv(
+    rows.filter(source="drafts").select(*KEY, quality=1 - pl.col("any"), usable=_label == "usable").write_csv(
         options.folder / "held-out.csv"
     )
     if options.write:

@@ -16,7 +16,7 @@ from speakeasy_batch.settings import Settings
 def gathered(public: Path, folder: Path) -> tuple[pl.DataFrame, torch.Tensor]:
     """The rows, with their source, labels and signals, and their states. FOLDER/evidence.pt keeps the work."""
     tables = {name: table.with_columns(second_label="label") for name, table in material(public).items()}
-    tables["drafts"] = read_tsv(LABELS / "drafts.tsv")
+    tables["drafts"] = read_tsv(LABELS / "drafts.tsv").drop("writer").unique(KEY, keep="first", maintain_order=True)
     rows = pl.concat(table.with_columns(source=pl.lit(name)) for name, table in tables.items())
     kept, read = folder / "evidence.pt", Readings(folder / "readings").load()
     known = torch.load(kept) if kept.exists() else {}
@@ -29,8 +29,8 @@ def gathered(public: Path, folder: Path) -> tuple[pl.DataFrame, torch.Tensor]:
         for chunk in (new[start : start + CHUNK] for start in range(0, len(new), CHUNK)):
             candidates = [assessor.screen(entry_of(row), row["sentence"]) for row in chunk]
             assessor.check_part_of_speech(candidates)
-            readings, guesses = zip(*(read[key_of(row)] for row in chunk), strict=True)
-            evidence = gather(candidates, readings, guesses, assessor.checkers_embedder)
+            states, guesses = zip(*(read[key_of(row)] for row in chunk), strict=True)
+            evidence = gather(candidates, states, guesses, assessor.checkers_embedder)
             for row, found in zip(chunk, evidence, strict=True):
                 known[key_of(row)] = found.signals, found.state.half()
             advance(len(chunk))

@@ -2,6 +2,7 @@
 
 import random
 import re
+from collections import defaultdict
 from pathlib import Path
 
 import polars as pl
@@ -53,14 +54,16 @@ def screen(name: str) -> pl.DataFrame:
 
 
 def strong_and_swapped() -> tuple[pl.DataFrame, pl.DataFrame]:
-    """A large model's sentences that the writer never learnt, and some of them under another sense or topic."""
+    """A large model's sentences that the critic's lower layers never learnt, and some under another sense or topic."""
     data = ROOT / "training_data"
     rows = pl.concat(read_tsv(path).select(KEY) for path in sorted((data / "briefs").glob("*.tsv")))
-    learnt = pl.concat(read_tsv(path).select("sentence") for path in sorted((data / "steps").glob("*.tsv")))
+    learnt = read_tsv(data / "steps" / "1.tsv")
     unseen = rows.join(learnt, on="sentence", how="anti", maintain_order="left").to_dicts()
     chance = random.Random(0)
     chance.shuffle(unseen)
-    unseen = list({tuple(row[name] for name in BRIEF): row for row in unseen}.values())
+    by_brief = defaultdict(list)
+    for row in unseen:
+        by_brief[tuple(row[name] for name in BRIEF)].append(row)
     # Within one file, a word's senses were written to differ.
     hard = read_tsv(data / "briefs" / "hard-entries.tsv").drop_nulls("sense")
     senses = dict(
@@ -68,7 +71,7 @@ def strong_and_swapped() -> tuple[pl.DataFrame, pl.DataFrame]:
     )
     topics = sorted(set(rows["topic"].drop_nulls()))
     other_senses, other_topics = [], []
-    for row in unseen:
+    for row, *_ in by_brief.values():
         if row["sense"] in (own := senses.get(f"{row['word']} {row['pos']}", [])) and len(own) > 1:
             other = chance.choice([sense for sense in own if sense != row["sense"]])
             other_senses.append(row | {"sense": other, "label": "wrong_sense"})
@@ -76,7 +79,9 @@ def strong_and_swapped() -> tuple[pl.DataFrame, pl.DataFrame]:
             other_topics.append(row | {"topic": chance.choice(topics), "label": "off_topic"})
     swapped = other_senses[:SWAPS] + other_topics[: SWAPS // 2]
     originals = {row["sentence"] for row in swapped}
-    strong = sorted(unseen, key=lambda row: row["sentence"] not in originals)[:STRONG_ROWS]
+    # A brief's sentences share its prompt, so they cost less to read together.
+    briefs = sorted(by_brief.values(), key=lambda own: own[0]["sentence"] not in originals)
+    strong = [row for own in briefs for row in own][:STRONG_ROWS]
     return pl.DataFrame([row | {"label": "usable"} for row in strong], COLUMNS), pl.DataFrame(swapped, COLUMNS)
 
 

@@ -38,7 +38,7 @@ def main() -> None:
         for start in range(0, len(rows), ROWS_AT_ONCE):
             keys = [key_of(row) for row in rows[start : start + ROWS_AT_ONCE]]
             candidates = [assessor.screen(entry_of(row), row["sentence"]) for row in rows[start : start + ROWS_AT_ONCE]]
-            read = zip(keys, assessor.readings(candidates), assessor.guesses(candidates), strict=True)
+            read = zip(keys, assessor.states(candidates), assessor.guesses(candidates), strict=True)
             readings.add(f"read-{zlib.crc32(repr(keys).encode()):08x}", read)
             advance(len(keys))
 

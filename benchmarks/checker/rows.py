@@ -6,7 +6,6 @@ from pathlib import Path
 import polars as pl
 import torch
 
-from speakeasy_batch.models.likelihood import Reading
 from speakeasy_batch.models.masked import Guess
 from speakeasy_batch.words.entry import Entry
 
@@ -33,20 +32,20 @@ def key_of(row: dict) -> tuple:
 
 
 class Readings:
-    """Reading a sentence costs as much as writing it, so each is kept. They hold for one critic only."""
+    """The critic's states and the masked guess. They take long, and hold while its lower layers are the same."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         folder.mkdir(parents=True, exist_ok=True)
 
-    def add(self, name: str, read: Iterable[tuple[tuple, Reading, Guess]]) -> None:
-        stored = [(key, r.log_probs, r.states, (g.log_prob, g.log_rank, g.entropy)) for key, r, g in read]
+    def add(self, name: str, read: Iterable[tuple[tuple, torch.Tensor, Guess]]) -> None:
+        stored = [(key, states, (g.log_prob, g.log_rank, g.entropy)) for key, states, g in read]
         torch.save(stored, partial := self._folder / f"{name}.partial")
         partial.rename(self._folder / f"{name}.pt")
 
     def has(self, name: str) -> bool:
         return (self._folder / f"{name}.pt").exists()
 
-    def load(self) -> dict[tuple, tuple[Reading, Guess]]:
+    def load(self) -> dict[tuple, tuple[torch.Tensor, Guess]]:
         stored = (row for path in sorted(self._folder.glob("*.pt")) for row in torch.load(path))
-        return {key: (Reading(log_probs, states), Guess(*guess)) for key, log_probs, states, guess in stored}
+        return {key: (states, Guess(*guess)) for key, states, guess in stored}

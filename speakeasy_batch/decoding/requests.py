@@ -8,7 +8,6 @@ from torch import Tensor
 from speakeasy_batch.decoding.keywords import Keyword
 from speakeasy_batch.decoding.sampling import Sampling
 from speakeasy_batch.decoding.thrift import Limits
-from speakeasy_batch.models.likelihood import Reading
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class Decoding:
     k2t_lambda: float
     k2t_growth: float
     max_tokens: int
-    keep_readings: bool = False
+    keep_states: bool = False
     guarantee: bool = False  # a draft that would end without its word goes on, and gets it in time
 
 
@@ -42,4 +41,4 @@ class Decoded:
     ended: bool = False
     forced: bool = False
     abandoned: bool = False  # for passing one of its limits
-    reading: Reading | None = None  # before any shift or temperature
+    states: Tensor | None = None  # as `likelihood.read_states` would give them

@@ -14,7 +14,6 @@ from speakeasy_batch.decoding.steering import Steering
 from speakeasy_batch.decoding.transfers import fetch, send
 from speakeasy_batch.decoding.vocabulary import Vocabulary
 from speakeasy_batch.errors import InputError
-from speakeasy_batch.models.likelihood import Reading
 
 CPU_SAMPLING_ROWS = 16  # their scores stay in the processor's cache
 
@@ -57,8 +56,7 @@ class Writing:
         self._step, self._lengths = self._homes.new_zeros(1), torch.zeros_like(self._homes)
         self._ended, self._forced, self._abandoned = torch.zeros(3, len(rows), dtype=torch.bool, device=self._device)
         self._has_overflowed = self._ended.new_zeros(())
-        self._log_probs = torch.zeros(len(rows), steps, device=self._device)
-        self._states = batch.new_states(len(rows), steps if options.keep_readings else 0)
+        self._states = batch.new_states(len(rows), steps if options.keep_states else 0)
 
     def run(self, fixed_shapes: bool) -> list[Decoded | None]:
         """None stands for a row that had to give up its place, and must start again."""
@@ -69,15 +67,15 @@ class Writing:
                 "The model gave a score that is not a number. It may have overflowed, as some do in float16. "
                 "Give another --precision, such as bfloat16 or float32."
             )
-        columns = (self._tokens, self._lengths, self._ended, self._forced, self._abandoned, self._log_probs)
+        columns = (self._tokens, self._lengths, self._ended, self._forced, self._abandoned)
         drafts: list[Decoded | None] = []
-        for tokens, length, ended, forced, abandoned, log_probs, states in zip(
+        for tokens, length, ended, forced, abandoned, states in zip(
             *map(Tensor.tolist, columns), self._states.cpu(), strict=True
         ):
             text = self._vocabulary.text(tokens[:length]).strip()
             draft = Decoded(tokens[:length], text, ended and not abandoned, forced, abandoned)
-            if self._options.keep_readings and draft.ended and length > 1:
-                draft.reading = Reading(log_probs[:length], states[: length - 1].to(torch.float16, copy=True))
+            if self._options.keep_states and draft.ended and length > 1:
+                draft.states = states[: length - 1].to(torch.float16, copy=True)
             drafts.append(draft if ended or length == self._options.max_tokens else None)
         return drafts
 
@@ -116,7 +114,7 @@ class Writing:
     def _choose(self, rows_together: int) -> None:
         at, batch, going = (self._homes, self._step), self._batch, ~self._ended[self._homes]
         forced = self._steering.prepare(self._step)
-        uniforms, tokens, log_probs = self._uniforms[at], self._tokens[at], self._log_probs[at]
+        uniforms, tokens = self._uniforms[at], self._tokens[at]
         for rows in (slice(start, start + rows_together) for start in range(0, len(tokens), rows_together)):
             logits = batch.logits.index_select(0, batch.source[rows]).float()
             drawn = sample(self._steering.scores(logits, rows), uniforms[rows, 0], self._options.sampling)
@@ -125,11 +123,9 @@ class Writing:
                 drawn = self._drawn_again(drawn, held, logits, uniforms[rows, 1], rows.start)
                 forced[rows] |= held
             tokens[rows] = drawn.where(tokens[rows] == NO_TOKEN, tokens[rows])
-            if self._options.keep_readings:
-                log_probs[rows] = logits.log_softmax(-1).gather(1, tokens[rows, None].clamp_min(0))[:, 0]
         self._has_overflowed |= ((tokens == NO_TOKEN) & going).any()
         tokens.clamp_min_(0)
-        self._tokens[at], self._log_probs[at] = tokens, log_probs
+        self._tokens[at] = tokens
         self._forced[self._homes] |= forced & going
         self._lengths[self._homes] += going
         ends, is_doomed = self._vocabulary.ends[tokens], self._steering.observe(tokens, self._step)
@@ -147,7 +143,7 @@ class Writing:
 
     def _advance(self) -> None:
         states = self._batch.step(self._tokens[self._homes, self._step])
-        if self._options.keep_readings:
+        if self._options.keep_states:
             self._states[self._homes, self._step] = states[self._batch.source]
         self._step += 1
 

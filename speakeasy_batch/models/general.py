@@ -59,7 +59,9 @@ class GeneralModel:
         """Of a row of that length."""
         return self._first_bytes + self._token_bytes * (tokens - 1)
 
-    def forward(self, tokens: Tensor, positions: Tensor, attend: Attend) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, tokens: Tensor, positions: Tensor, attend: Attend, to_state: bool = False
+    ) -> tuple[Tensor, Tensor]:
         """For `likelihood.read`, so whole texts only. The output layer is already applied, and no state is kept."""
         did(tokens.numel(), "tokens")
         logits = self._network(input_ids=tokens, use_cache=False).logits

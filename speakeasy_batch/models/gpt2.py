@@ -30,15 +30,19 @@ class GPT2(Transformer):
             down=self._linear(f"{at}.mlp.c_proj", transposed=True),
         )
 
-    def forward(self, tokens: Tensor, positions: Tensor, attend: Attend) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, tokens: Tensor, positions: Tensor, attend: Attend, to_state: bool = False
+    ) -> tuple[Tensor, Tensor]:
         rows, length = tokens.shape
         x = state = self.embeddings[tokens.flatten()].to(self.dtype)  # [rows * tokens, width]
         x += self._positions[positions.flatten()]
         for layer, block in enumerate(self.blocks):
-            did(rows * length / len(self.blocks), "tokens")
             normed = self._norm(x)
             if layer == self._state_layer:
                 state = normed
+                if to_state:
+                    break
+            did(rows * length / (self._state_layer if to_state else len(self.blocks)), "tokens")
             q, k, v = block.qkv(normed).view(rows, length, -1, self.head_width).transpose(1, 2).chunk(3, dim=1)
             x += block.out(attend(layer, q, k, v).transpose(1, 2).reshape(rows * length, -1))
             x += block.down(self._activate(block.up(self._norm(x))))

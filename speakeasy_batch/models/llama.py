@@ -33,15 +33,19 @@ class Llama(Transformer):
             down=self._linear(f"{at}.mlp.down_proj"),
         )
 
-    def forward(self, tokens: Tensor, positions: Tensor, attend: Attend) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, tokens: Tensor, positions: Tensor, attend: Attend, to_state: bool = False
+    ) -> tuple[Tensor, Tensor]:
         rows, length = tokens.shape
         x = state = self.embeddings[tokens.flatten()].to(self.dtype)  # [rows * tokens, width]
         cos, sin = self._rotations[positions][:, None].chunk(2, dim=-1)
         for layer, block in enumerate(self.blocks):
-            did(rows * length / len(self.blocks), "tokens")
             normed = self._norm(x)
             if layer == self._state_layer:
                 state = normed
+                if to_state:
+                    break
+            did(rows * length / (self._state_layer if to_state else len(self.blocks)), "tokens")
             qkv = block.qkv(normed).view(rows, length, -1, self.head_width).transpose(1, 2)
             qk, v = qkv.split([self.heads + self.kv_heads, self.kv_heads], dim=1)
             qk = self._before_rotation(layer, qk)

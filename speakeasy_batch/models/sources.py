@@ -17,7 +17,7 @@ FORMAT_VERSION = 1
 RECORD = "speakeasy.json"
 ADAPTER_CONFIG = "adapter_config.json"
 BUILT_IN_MODELS = {"speakeasy-gpt2": ASSETS / "gpt2", "speakeasy-smollm2": ASSETS / "smollm2"}
-CRITIC = "speakeasy-smollm2"  # the ranker's probes read this model's states, and are fitted again when it changes
+CRITIC = "speakeasy-smollm2"  # the checker's probes read its lower layers, and are fitted again when those change
 MASKED_MODEL = "FacebookAI/roberta-base"
 _ADAPTER_ARITHMETIC = ("r", "lora_alpha", "use_rslora", "rank_pattern", "alpha_pattern")  # of its config
 

@@ -52,8 +52,10 @@ class Transformer(ABC):
         self._state_layer = int(STATE_DEPTH * config.num_hidden_layers)
 
     @abstractmethod
-    def forward(self, tokens: Tensor, positions: Tensor, attend: Attend) -> tuple[Tensor, Tensor]:
-        """What `logits` takes, and the state at STATE_DEPTH: both [rows, tokens, width]."""
+    def forward(
+        self, tokens: Tensor, positions: Tensor, attend: Attend, to_state: bool = False
+    ) -> tuple[Tensor, Tensor]:
+        """What `logits` takes, and the state at STATE_DEPTH: both [rows, tokens, width]. `to_state` stops there."""
 
     def _linear(self, *layers: str, norm: str = "", transposed: bool = False, gelu: bool = False) -> Linear:
         """One layer for several with the same input."""

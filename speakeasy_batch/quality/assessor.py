@@ -16,7 +16,7 @@ from speakeasy_batch.models.embedder import SBERT, Embedder
 from speakeasy_batch.models.hardware import choose_precision
 from speakeasy_batch.models.hub import NO_REVISIONS, Revisions, model_folder
 from speakeasy_batch.models.language_model import LanguageModel
-from speakeasy_batch.models.likelihood import Reading, Text, read
+from speakeasy_batch.models.likelihood import Text, read, read_states
 from speakeasy_batch.models.linears import activation_type
 from speakeasy_batch.models.masked import Guess, MaskedModel
 from speakeasy_batch.models.sources import CRITIC
@@ -96,11 +96,11 @@ class Assessor:
         """Fill in what choosing among them needs: vectors, and the checker's verdict."""
         self.embed(candidates)
         if candidates and self._settings.ranking:
-            readings, guesses = self.readings(candidates), self.guesses(candidates)
-            gathered = gather(candidates, readings, guesses, self.checkers_embedder, self._settings.level)
+            states, guesses = self.states(candidates), self.guesses(candidates)
+            gathered = gather(candidates, states, guesses, self.checkers_embedder, self._settings.level)
             for candidate, evidence in zip(candidates, gathered, strict=True):
                 ranking.judge(candidate, evidence, self._settings.gates)
-                candidate.reading = None
+                candidate.states = None
 
     def measure(self, candidates: Sequence[Candidate]) -> None:
         """Fill in the scores that no choice depends on."""
@@ -130,14 +130,11 @@ class Assessor:
         texts = [([prompts.start_token], prompts.encode(sentence)) for sentence in sentences]
         return [reading.log_probs for reading in read(self._plain.transformer, texts)]
 
-    def readings(self, candidates: Sequence[Candidate]) -> list[Reading]:
+    def states(self, candidates: Sequence[Candidate]) -> list[torch.Tensor]:
         """The critic reads those that it did not write."""
-        unread = [candidate for candidate in candidates if candidate.reading is None]
-        fresh = iter(self._read(unread) if unread else [])
-        return [candidate.reading or next(fresh) for candidate in candidates]
-
-    def _read(self, candidates: Sequence[Candidate]) -> list[Reading]:
-        return read(self._critic.transformer, self._texts(candidates))
+        unread = [candidate for candidate in candidates if candidate.states is None]
+        fresh = iter(read_states(self._critic.transformer, self._texts(unread)) if unread else [])
+        return [next(fresh) if candidate.states is None else candidate.states for candidate in candidates]
 
     def _texts(self, candidates: Sequence[Candidate]) -> list[Text]:
         prompts = self._critic.prompts
@@ -149,8 +146,8 @@ class Assessor:
         tokens = sum(map(len, {tuple(prompt) for prompt, _ in texts})) + sum(len(own) - 1 for _, own in texts)
         start, end = (before + share * part for part in READING_SPAN)
         phase("reading the sentences", (start, end), tokens)
-        for candidate, reading in zip(chunk, self.readings(chunk), strict=True):
-            candidate.reading = reading
+        for candidate, states in zip(chunk, self.states(chunk), strict=True):
+            candidate.states = states
         phase("checking", (end, before + share))
 
     def guesses(self, candidates: Sequence[Candidate]) -> list[Guess]:

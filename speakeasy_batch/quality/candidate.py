@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from torch import Tensor
 
 from speakeasy_batch.bank.assessment import Assessment
-from speakeasy_batch.models.likelihood import Reading
 from speakeasy_batch.words.entry import Entry
 
 
@@ -14,7 +14,7 @@ from speakeasy_batch.words.entry import Entry
 class Candidate:
     entry: Entry
     assessment: Assessment
-    reading: Reading | None = None  # the critic's; it comes free when the critic wrote the sentence
+    states: Tensor | None = None  # the critic's, at each token; they come free when the critic wrote the sentence
     vector: NDArray[np.float32] | None = None
     doubtful_pos: bool = False
     is_last_resort: bool = False  # the guarantee saved it

@@ -3,13 +3,11 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import fmean
 
 import torch
 from torch import Tensor
 
 from speakeasy_batch.models.embedder import Embedder
-from speakeasy_batch.models.likelihood import Reading
 from speakeasy_batch.models.masked import Guess
 from speakeasy_batch.quality.candidate import Candidate
 from speakeasy_batch.quality.level import sentence_level, word_level
@@ -24,25 +22,25 @@ _LEANS_ON_CONTEXT = re.compile(r"(?:But|And|So|Or|However|Then|Also|Therefore|Th
 @dataclass(frozen=True)
 class Evidence:
     signals: dict[str, float]
-    state: Tensor  # the critic's states, pooled in four ways, then the SBERT vector
+    state: Tensor  # the critic's states, pooled in three ways, then the SBERT vector
 
 
 def gather(
     candidates: Sequence[Candidate],
-    readings: Sequence[Reading],
+    states: Sequence[Tensor],
     guesses: Sequence[Guess],
     embedder: Embedder,
     level: str = "",
 ) -> list[Evidence]:
     """`level` stands in for each entry's own."""
-    rows = zip(candidates, readings, guesses, *likenesses(embedder, candidates), strict=True)
+    rows = zip(candidates, states, guesses, *likenesses(embedder, candidates), strict=True)
     return [
-        Evidence(_signals(candidate, reading, guess, level) | meaning, torch.cat([*_pooled(reading), vector]))
-        for candidate, reading, guess, meaning, vector in rows
+        Evidence(_signals(candidate, guess, level) | meaning, torch.cat([*pooled(own), vector]))
+        for candidate, own, guess, meaning, vector in rows
     ]
 
 
-def _signals(candidate: Candidate, critic: Reading, guess: Guess, level: str) -> dict[str, float]:
+def _signals(candidate: Candidate, guess: Guess, level: str) -> dict[str, float]:
     sentence, spans, length = candidate.sentence, candidate.assessment.spans, candidate.assessment.n_words
     target = LEVELS.index(own) + 1 if (own := level or candidate.entry.cefr) else len(LEVELS)
     others = [
@@ -51,8 +49,6 @@ def _signals(candidate: Candidate, critic: Reading, guess: Guess, level: str) ->
         if not is_within(word.span(), spans) and not is_name(word[0], opens_sentence=place == 0)
     ]
     return {
-        "likelihood": fmean(critic.log_probs),
-        "least_likely_token": min(critic.log_probs),
         "guess": guess.log_prob,
         "guess_rank": guess.log_rank,
         "guess_entropy": guess.entropy,
@@ -67,10 +63,9 @@ def _signals(candidate: Candidate, critic: Reading, guess: Guess, level: str) ->
     }
 
 
-def _pooled(critic: Reading) -> list[Tensor]:
-    """A fault often lies in one word, which a mean would blur: hence the peaks, and the weight on surprises."""
-    states = critic.states.float()
+def pooled(states: Tensor) -> list[Tensor]:
+    """A fault often lies in one word, which a mean would blur: hence the peaks."""
+    states = states.float()
     if not len(states):  # the prompt filled the model's window
-        return [states.sum(0)] * 4
-    surprise = 1e-3 - torch.tensor(critic.log_probs[: len(states)])
-    return [states.mean(0), states[-1], states.amax(0), surprise @ states / surprise.sum()]
+        return [states.sum(0)] * 3
+    return [states.mean(0), states[-1], states.amax(0)]

@@ -36,7 +36,7 @@ SLOT_TOKENS = 4  # for what may stand inside a phrase
 
 class DecoderWriter:
     def __init__(
-        self, model: LanguageModel, settings: Settings, known: KnownWords | None = None, *, keep_readings: bool = False
+        self, model: LanguageModel, settings: Settings, known: KnownWords | None = None, *, keep_states: bool = False
     ) -> None:
         self._settings, self._prompts = settings, model.prompts
         transformer = model.transformer
@@ -46,18 +46,18 @@ class DecoderWriter:
         else:
             vectors = model_vectors(transformer.embeddings, model.prompts.encode, transformer.prepared)
         self._vector_of = vectors.of_word
-        options = decoding_options(settings, keep_readings)
+        options = decoding_options(settings, keep_states)
         self.decoder = decoder_for(transformer, vocabulary, vectors.tokens, options, settings.batch_size)
         self._biases = Biases(vocabulary.pieces, settings, known, transformer.device)
 
     def write(self, draws: Sequence[Draw]) -> list[list[Draft]]:
         return [
-            [Draft(one.text, one.ended, one.forced, one.abandoned, one.reading) for one in decoded]
+            [Draft(one.text, one.ended, one.forced, one.abandoned, one.states) for one in decoded]
             for decoded in self.decode(draws)
         ]
 
     def retune(self, settings: Settings) -> None:
-        self.decoder.options = decoding_options(settings, self.decoder.options.keep_readings)
+        self.decoder.options = decoding_options(settings, self.decoder.options.keep_states)
 
     def decode(self, draws: Sequence[Draw]) -> list[list[Decoded]]:
         """The drafts with their tokens. When memory runs out, it goes on with smaller batches."""
@@ -142,10 +142,10 @@ class DecoderWriter:
         return Keyword(self._vector_of(forms[0]), tuple(routes), is_in)
 
 
-def decoding_options(settings: Settings, keep_readings: bool) -> Decoding:
+def decoding_options(settings: Settings, keep_states: bool) -> Decoding:
     sampling = Sampling(settings.temperature, settings.typical_p, settings.top_k, settings.top_p)
     return Decoding(
-        sampling, settings.k2t_lambda, settings.k2t_growth, settings.max_tokens, keep_readings, settings.guarantee
+        sampling, settings.k2t_lambda, settings.k2t_growth, settings.max_tokens, keep_states, settings.guarantee
     )
 
 

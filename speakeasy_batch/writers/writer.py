@@ -8,7 +8,7 @@ from speakeasy_batch.settings import Settings
 from speakeasy_batch.words.entry import Entry
 
 if TYPE_CHECKING:
-    from speakeasy_batch.models.likelihood import Reading
+    from torch import Tensor
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Draft:
     ended: bool = False  # else it was cut off
     forced: bool = False  # the word was put in
     abandoned: bool = False  # before its end, as not worth finishing
-    reading: "Reading | None" = None  # the critic's, from a writer that is the critic
+    states: "Tensor | None" = None  # the critic's, from a writer that is the critic
     fault: str = ""  # the reason to count, for what a server wrote in place of a sentence
 
 

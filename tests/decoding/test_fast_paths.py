@@ -88,7 +88,7 @@ def test_k2t_similarities_stay_near_the_cosines(exact, precision):
 
 
 def test_the_gpus_loop_writes_what_the_cpus_does(exact):
-    writer = DecoderWriter(exact, SETTINGS, keep_readings=True)
+    writer = DecoderWriter(exact, SETTINGS, keep_states=True)
     draws = [*DRAWS, Draw(Entry("make up one's mind"), 2, push=8.0), Draw(Entry("n't"), 4, impatient=True)]
     shrinking = [draft for drafts in writer.decode(draws) for draft in drafts]
     writer.decoder.fixed_shapes = True
@@ -96,11 +96,10 @@ def test_the_gpus_loop_writes_what_the_cpus_does(exact):
     assert len({len(draft.tokens) for draft in fixed}) > 2  # so rows did end at different steps
     # No route spells these, so only the test of their text kept the guarantee from adding the word again.
     assert any(re.search(r"\wn't", draft.text) and not draft.forced for draft in fixed[-4:])
-    assert [replace(draft, reading=None) for draft in fixed] == [replace(draft, reading=None) for draft in shrinking]
+    assert [replace(draft, states=None) for draft in fixed] == [replace(draft, states=None) for draft in shrinking]
     for one, other in zip(fixed, shrinking, strict=True):
         if one.ended:
-            assert one.reading.log_probs == pytest.approx(other.reading.log_probs, abs=1e-3)
-            torch.testing.assert_close(one.reading.states, other.reading.states, atol=5e-3, rtol=0)
+            torch.testing.assert_close(one.states, other.states, atol=5e-3, rtol=0)
 
 
 @pytest.mark.parametrize("slots", [1, 40])

@@ -13,7 +13,7 @@ from speakeasy_batch.models.checkpoint import Checkpoint
 from speakeasy_batch.models.families import FAST_FAMILIES
 from speakeasy_batch.models.int8 import Int8Linear
 from speakeasy_batch.models.language_model import FAMILIES
-from speakeasy_batch.models.likelihood import read
+from speakeasy_batch.models.likelihood import read, read_states
 from testbed.kernels import KERNELS, use_kernels
 from testbed.tiny_models import tiny_gpt2, tiny_llama, tiny_qwen2, tiny_qwen3, tiny_smollm3
 
@@ -79,6 +79,8 @@ def test_reading_matches_and_does_not_depend_on_the_batch(pair):
         [alone] = read(model, [(prompt, completion)])
         assert alone.log_probs == pytest.approx(reading.log_probs, abs=1e-4)
         torch.testing.assert_close(alone.states, reading.states, atol=2e-3, rtol=2e-3)
+    for states, reading in zip(read_states(model, texts), read(model, texts), strict=True):
+        assert torch.equal(states, reading.states)
 
 
 @pytest.mark.parametrize("kernels", KERNELS)

@@ -43,7 +43,7 @@ def model(folder):
 
 @pytest.fixture(scope="module")
 def any_writer(model):
-    writer = DecoderWriter(model, SETTINGS, keep_readings=True)
+    writer = DecoderWriter(model, SETTINGS, keep_states=True)
     writer.decoder.vocabulary.ends[::5] = True  # so that rows end at different steps
     return writer
 

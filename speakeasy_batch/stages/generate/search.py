@@ -87,7 +87,7 @@ class Search:
             outcome.first_round_copies = sum(assessor.corpus.has_copy(draft.text) for draft in drafts)
         outcome.drawn += len(drafts)
         for draft, candidate in zip(drafts, candidates, strict=True):
-            candidate.reading, candidate.assessment.forced = draft.reading, draft.forced
+            candidate.states, candidate.assessment.forced = draft.states, draft.forced
             candidate.assessment.rejected = self._verdict(draft, candidate)
             if self._known:
                 candidate.new_words = len(

@@ -37,7 +37,7 @@ class Worker:
             and settings.prompt in ("auto", "entry")
             and resolve_model(settings.model, revisions) == resolve_model(CRITIC)
         )
-        self.writer: Writer = DecoderWriter(model, settings, known, keep_readings=is_critic)
+        self.writer: Writer = DecoderWriter(model, settings, known, keep_states=is_critic)
         self.assessor = Assessor(settings, device, critic=model if is_critic else None, revisions=revisions)
         self._workload = partial(Workload, settings, width=model.transformer.embeddings.shape[1], is_critic=is_critic)
         keep_freed_memory()
