@@ -10,7 +10,6 @@ ROUND_DRAFTS = 20  # each step reads all the weights, so a round costs as if it 
 USUAL_TOKENS = 12  # of a draft
 USUAL_FALL = 0.4  # a round's drafts, as a share of the last one's
 FALL_TO_TARGET = 0.55  # where weak sentences are drawn again too
-FALL_TO_FLOOR = 0.33  # once they no longer are
 FALL_SERVED = 0.15
 
 
@@ -32,8 +31,9 @@ class Workload:
         tokens = self._writing.count / self._drafts if self._writing and self._writing.count else USUAL_TOKENS
         if self._drafts:
             most = FALL_TO_TARGET if round_number < self._quality_rounds else 1.0  # the next round is less choosy
-            is_last_choosy = round_number == self._quality_rounds - 1
-            self._fall = FALL_TO_FLOOR if is_last_choosy else (min(drafts / self._drafts, most) + USUAL_FALL) / 2
+            self._fall = (min(drafts / self._drafts, most) + USUAL_FALL) / 2
+            if round_number == self._quality_rounds - 1:  # the more choosy rounds, the fewer gaps they leave
+                self._fall = 1 / self._quality_rounds
         self._drafts, self._round = drafts, round_number + 1
         coming = (drafts * self._fall**ahead for ahead in range(1, self._rounds - round_number))
         self._later = sum(self._writing_cost(each) + self._to_check * each for each in coming) + self._to_measure
