@@ -30,7 +30,7 @@ LAYERS = """
     tables
     storage
     progress
-    activity
+    activity plurals
     assets
     errors
 """.strip().splitlines()
