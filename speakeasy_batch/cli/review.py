@@ -81,7 +81,7 @@ def review(
             max_errors=max_errors,
         )
         for file, rows in written.items():
-            print(f"{file}: {counted(rows, 'sentences')}")
+            print(f"{file}: {counted(rows, 'sentence')}")
         if not written:
             say("There is no sentence to review, so no sheet was written.")
     else:

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from speakeasy_batch.cli.list_options import Columns, Levels, Ranks, Sheet, WordLists, Words, parse_columns
+from speakeasy_batch.plurals import counted
 from speakeasy_batch.progress import say
 from speakeasy_batch.words.entry import Entry
 
@@ -62,4 +63,4 @@ def _summary(entries: Sequence[Entry], total: int) -> str:
     levels = Counter(entry.cefr for entry in entries if entry.cefr)
     by_level = ", ".join(f"{level} {count:,}" for level, count in sorted(levels.items()))
     selected = f"{len(entries):,} of " if len(entries) < total else ""
-    return f"{selected}{total:,} {'entry' if total == 1 else 'entries'}" + (f" ({by_level})." if levels else ".")
+    return f"{selected}{counted(total, 'entry', 'entries')}" + (f" ({by_level})." if levels else ".")

@@ -12,6 +12,7 @@ from speakeasy_batch.export.audio import Audio
 from speakeasy_batch.export.layout import Layout
 from speakeasy_batch.export.published import Changes
 from speakeasy_batch.export.selection import Selection
+from speakeasy_batch.plurals import counted
 from speakeasy_batch.progress import listed
 from speakeasy_batch.storage import Location, redact
 from speakeasy_batch.words.entry import POS_NAMES
@@ -48,22 +49,22 @@ class ExportSummary:
 
     def lines(self) -> list[str]:
         """The summary as the command prints it."""
-        made_of = f" with {_counted(self.sentences, 'sentence')}" if self.sentences != self.written else ""
-        lines = [f"Wrote {_counted(self.written, self.unit)}{made_of} to {self.file}."]
+        made_of = f" with {counted(self.sentences, 'sentence')}" if self.sentences != self.written else ""
+        lines = [f"Wrote {counted(self.written, self.unit)}{made_of} to {self.file}."]
         lines += self._of_layout() + self.annotations + self._of_history()
         if self.rejected:
-            lines.append(f"Left out {_counted(self.rejected, 'rejected sentence')}.")
+            lines.append(f"Left out {counted(self.rejected, 'rejected sentence')}.")
         if self.cleared_left_out:
             lines.append(
-                f"Left out {_counted(self.cleared_left_out, 'sentence')} that a spot check cleared. "
+                f"Left out {counted(self.cleared_left_out, 'sentence')} that a spot check cleared. "
                 "To include such sentences, select status IN ('approved', 'cleared')."
             )
         if self.without_options:
             advice = f" For the {self.untried:,} new or changed, run `speakeasy distractors`." if self.untried else ""
-            lines.append(f"Left out {_counted(self.without_options, 'sentence')} without options.{advice}")
+            lines.append(f"Left out {counted(self.without_options, 'sentence')} without options.{advice}")
         if self.withdrawn:
             lines.append(
-                f"Added {_counted(self.withdrawn, 'note')} tagged withdrawn, to overwrite what learners may have. "
+                f"Added {counted(self.withdrawn, 'note')} tagged withdrawn, to overwrite what learners may have. "
                 "For new learners, --no-withdrawn leaves such notes out."
             )
         if self.presumed:
@@ -73,22 +74,22 @@ class ExportSummary:
             )
         if self.suspect:
             lines.append(
-                f"Exported, though they fail a check and are not reviewed: {_counted(self.suspect, 'sentence')}. "
+                f"Exported, though they fail a check and are not reviewed: {counted(self.suspect, 'sentence')}. "
                 '--where "concern IS NULL" leaves them out.'
             )
         if self.spared:
             lines.append(
-                f"Kept {_counted(self.spared, 'sentence')} that met the condition before a rescore, so that no card is "
+                f"Kept {counted(self.spared, 'sentence')} that met the condition before a rescore, so that no card is "
                 "withdrawn for it. For new learners, --no-withdrawn leaves such sentences out."
             )
         if self.without_card:
-            entries = _counted(len(self.without_card), "entry has", "entries have")
+            entries = counted(len(self.without_card), "entry has", "entries have")
             more = len(self.without_card) - MAX_NAMED
             names = ", ".join(self.without_card[:MAX_NAMED]) + (f" and {more:,} more" if more > 0 else "")
             lines.append(f"{entries} no {'row' if self.unit == 'row' else 'card'}: {names}.")
         if self.conflicts:
             lines.append(
-                f"Reviewers' decisions conflict on {_counted(len(self.conflicts), 'sentence')}. "
+                f"Reviewers' decisions conflict on {counted(len(self.conflicts), 'sentence')}. "
                 "Settle them on a sheet from `speakeasy review BANK --out FILE`."
             )
             lines += listed(self.conflicts)
@@ -100,12 +101,12 @@ class ExportSummary:
             advice = "" if self.has_picked_columns else " To choose among them, use --columns."
             lines.append(f"Learners see these columns of your list: {', '.join(map(repr, self.columns))}.{advice}")
         if self.units:
-            lines.append(f"{_counted(len(self.units), 'unit')}: {some(self.units)}.")
+            lines.append(f"{counted(len(self.units), 'unit')}: {some(self.units)}.")
         if self.without_unit:
-            lines.append(f"In no unit, as the cell is empty: {_counted(self.without_unit, 'sentence')}.")
+            lines.append(f"In no unit, as the cell is empty: {counted(self.without_unit, 'sentence')}.")
         if self.without_hint:
             lines.append(
-                f"With no hint, as the cell is empty or is the answer: {_counted(self.without_hint, 'sentence')}."
+                f"With no hint, as the cell is empty or is the answer: {counted(self.without_hint, 'sentence')}."
             )
         return lines
 
@@ -153,15 +154,15 @@ def annotation_lines(bank: Bank, layout: Layout, rows: pl.DataFrame, audio: Audi
             lines += [] if is_the_hint else [f"Left out {name}. To show it, add it to --columns."]
         elif lacking := rows[name].null_count():
             lines.append(
-                f"With no {name}: {lacking:,} of {_counted(rows.height, 'sentence')}. "
+                f"With no {name}: {lacking:,} of {counted(rows.height, 'sentence')}. "
                 f"`speakeasy translate BANK --to {language}` adds it, or says why."
             )
         else:
             lines.append(f"Every sentence has its {name}.")
     if audio.files:
-        lines.append(f"{_counted(len(audio.files), 'recording is', 'recordings are')} in {audio_place}.")
+        lines.append(f"{counted(len(audio.files), 'recording is', 'recordings are')} in {audio_place}.")
     if audio.unrecorded:
-        lines.append(f"With no recording: {_counted(audio.unrecorded, 'sentence')}. `speakeasy speak` adds them.")
+        lines.append(f"With no recording: {counted(audio.unrecorded, 'sentence')}. `speakeasy speak` adds them.")
     elif bank.recordings and not audio.files and rows.height:
         lines.append("This format cannot hold the bank's recordings, so the device's voice reads. An .apkg file can.")
     return lines
@@ -171,7 +172,3 @@ def _label(word: str, pos: str | None, sense: str | None) -> str:
     details = ", ".join(filter(None, (POS_NAMES.get(pos or ""), sense)))
     label = f"{word} ({details})" if details else word
     return label if label.isprintable() else repr(label)  # a terminal would obey control characters
-
-
-def _counted(count: int, one: str, several: str = "") -> str:
-    return f"{count:,} {one if count == 1 else several or one + 's'}"

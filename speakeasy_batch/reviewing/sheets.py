@@ -124,7 +124,7 @@ def _riskiest_first(location: Location, include_decided: bool) -> pl.DataFrame:
         is_pending = pl.col("status") == PENDING
         waits = pl.col("id").is_in(ids_in(check.tier for check in under_way).implode())
         if waiting := rows.filter(is_pending & waits).height:
-            say(f"Left out, as they wait for the spot check that is under way: {counted(waiting, 'sentences')}.")
+            say(f"Left out, as they wait for the spot check that is under way: {counted(waiting, 'sentence')}.")
         rows = rows.filter((is_pending & ~waits) | is_disputed | (is_held_back & ~waits))
     risks = is_disputed, IS_SUSPECT, is_held_back, "forced", "quality", "perplexity"
     rows = rows.sort(risks, descending=[True, True, True, True, False, True], maintain_order=True)

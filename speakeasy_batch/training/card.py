@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
+from speakeasy_batch.plurals import counted
 from speakeasy_batch.training.options import TrainingOptions
 
 
@@ -11,7 +12,7 @@ def outcome(record: Mapping[str, Any]) -> str:
     """How far training went, and what ended it."""
     seen, offered = record["sentences_seen"], record["sentences"]
     count = f"{seen:,} of {offered:,}" if seen < offered else f"{seen:,}"
-    steps = "1 step" if record["steps"] == 1 else f"{record['steps']:,} steps"
+    steps = counted(record["steps"], "step")
     ending = ""
     if record["out_of_time"]:
         ending = f", until the time limit (--hours {record['hours']:g})"

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from speakeasy_batch.assets import ASSETS
+from speakeasy_batch.plurals import counted
 from speakeasy_batch.words.entry import POS_NAMES, Entry
 
 SENSES_FILE = ASSETS / "rival_senses.tsv.gz"
@@ -24,7 +25,7 @@ def describe_ambiguous(entries: Iterable[Entry], most: int = 10) -> list[str]:
     found = [(entry, senses) for entry in entries if (senses := rival_senses(entry.word, entry.pos))]
     if not found:
         return []
-    subject = "1 entry has" if len(found) == 1 else f"{len(found):,} entries have"
+    subject = counted(len(found), "entry has", "entries have")
     lines = [f"{subject} several meanings and no sense or topic, so sentences may show the wrong one."]
     for entry, senses in found[:most]:
         lines.append(f"  {entry.word} ({POS_NAMES[entry.pos]})" if entry.pos else f"  {entry.word}")

@@ -50,7 +50,7 @@ class Trial:
             )
         return [
             *lines,
-            f"Estimated time for {counted(self.sentences, 'sentences')} of {counted(self.entries, 'entries')} "
+            f"Estimated time for {counted(self.sentences, 'sentence')} of {counted(self.entries, 'entry', 'entries')} "
             "on this machine: "
             f"{timedelta(seconds=round(self.seconds))}.",
         ]

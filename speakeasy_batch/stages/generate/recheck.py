@@ -92,7 +92,7 @@ def _report(rows: list[Row]) -> None:
     failed = Counter(row["concern"] for row in rows if row["status"] == REJECTED)
     reasons = ", ".join(f"{reason} {count:,}" for reason, count in failed.most_common())
     say(
-        f"Checked {counted(len(rows), 'sentences')} of corrected entries; "
+        f"Checked {counted(len(rows), 'sentence')} of corrected entries; "
         + (f"rejected: {reasons}." if failed else "all stay.")
     )
     if suspect := [row for row in rows if row["status"] == PENDING and row["concern"]]:

@@ -91,7 +91,7 @@ class GenerateStage(WritingStage):
         self._collector.add([(job, Outcome()) for job in self._jobs if not job.task.wanted])
         if self._waiting:
             sentences = sum(job.task.wanted for job in self._jobs)
-            say(f"Writing {counted(sentences, 'sentences')} for {counted(len(self._waiting), 'entries')}.")
+            say(f"Writing {counted(sentences, 'sentence')} for {counted(len(self._waiting), 'entry', 'entries')}.")
         return shards_of(self._jobs, self._shard_size)
 
     def store(self, shard: Shard, results: Sequence[Outcome | Failure]) -> None:

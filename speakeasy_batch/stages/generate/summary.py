@@ -53,7 +53,7 @@ class Summary:
         }
 
     def lines(self) -> list[str]:
-        lines = [f"Kept {counted(self.kept, 'sentences')} for {counted(self.entries, 'entries')}."]
+        lines = [f"Kept {counted(self.kept, 'sentence')} for {counted(self.entries, 'entry', 'entries')}."]
         if self.made or self.rejected:
             lines.append(
                 f"Made {self.made:,} in {self.seconds:,.1f} s, {self.made / max(self.seconds, 1e-3):,.2f} sentences a "
@@ -62,7 +62,7 @@ class Summary:
         elif not (self.failed or self.stopped):
             lines.append("Nothing was left to make.")
         if self.replaced:
-            lines.append(f"Replaced {counted(self.replaced, 'pending sentences')} from earlier settings.")
+            lines.append(f"Replaced {counted(self.replaced, 'pending sentence')} from earlier settings.")
         if self.rejected:
             reasons = ", ".join(f"{reason} {count:,}" for reason, count in self.rejected.items())
             lines.append(f"Rejected {sum(self.rejected.values()):,} candidates: {reasons}.")
@@ -96,9 +96,9 @@ def escalation_line(counts: Row) -> str:
         return "No entry was escalated."
     failed = f" {counts['failed']:,} failed, and the next --escalate tries them again." if counts["failed"] else ""
     return (
-        f"Escalated {counted(counts['entries'], 'entries')} to {counts['model']}, "
-        f"which filled {counted(counts['filled'], 'gaps')} and "
-        f"replaced {counted(counts['replaced'], 'doubtful sentences')}.{failed}"
+        f"Escalated {counted(counts['entries'], 'entry', 'entries')} to {counts['model']}, "
+        f"which filled {counted(counts['filled'], 'gap')} and "
+        f"replaced {counted(counts['replaced'], 'doubtful sentence')}.{failed}"
     )
 
 

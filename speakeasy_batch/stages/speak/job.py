@@ -43,7 +43,7 @@ class SpeechSummary:
     def lines(self) -> list[str]:
         """The summary as the command prints it."""
         lines = [
-            f"{counted(self.sentences, 'sentences')} and {counted(self.words, 'words')} have recordings. "
+            f"{counted(self.sentences, 'sentence')} and {counted(self.words, 'word')} have recordings. "
             f"Recorded now, by {self.voice}: {self.recorded:,}."
         ]
         if self.own or self.with_ipa:
