@@ -6,6 +6,7 @@ are first turned by the same Hadamard rotation, which spreads them out and leave
 
 import math
 from functools import cache
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -15,10 +16,18 @@ from speakeasy_batch.models.prepared import Tensors
 from speakeasy_batch.models.products import NO_ENDING, ZERO, ConvolutionProduct, Ending, OneDnnProduct, PortableProduct
 
 ROTATION_WIDTH = 32  # a wider one spreads better, and costs more
+STEP_WIDTH = 16  # two steps of it spread as one of 256 would, for a fifth of the cost
 NORMED_REACH = 6.0  # turned inputs with a root mean square of one are cut off here
 NARROW_INPUTS = 1024  # beyond this, scaling each row costs little beside the product
 _TOP = 127  # the largest signed byte
 _ROUNDING = 1.5 * 2**23  # a float32 of this size has no fraction, and its last byte is the whole number added to it
+
+
+class Rotation(NamedTuple):
+    """It mixes each `width` neighbouring channels, and the same channels of a row's `parts` equal parts."""
+
+    width: int
+    parts: int = 1
 
 
 class Int8Linear:
@@ -28,22 +37,22 @@ class Int8Linear:
         self, product: OneDnnProduct | PortableProduct, inputs: int, bias: Tensor | None, normed: bool, gelu: bool
     ) -> None:
         self._product, self._inputs, self._bias, self._gelu = product, inputs, bias, gelu
-        self._has_one_scale, self._width = _plan(inputs, normed)
+        self._has_one_scale, self._rotation = _plan(inputs, normed)
         self._rounding = torch.full([inputs], _ROUNDING + ZERO)
 
     @classmethod
     def of(cls, weight: Tensor, bias: Tensor | None, normed: bool = False, gelu: bool = False) -> "Int8Linear":
         """From a float32 weight, [outputs, inputs]."""
-        kernels, (has_one_scale, width) = int8_kernels(), _plan(weight.shape[1], normed)
+        kernels, (has_one_scale, rotation) = int8_kernels(), _plan(weight.shape[1], normed)
         # Without VNNI, pairs of products are added in 16 bits, so the weights give up a bit.
-        integers, scales = _quantised(weight, width, _TOP // 2 if kernels == "x86" else _TOP)
+        integers, scales = _quantised(weight, rotation, _TOP // 2 if kernels == "x86" else _TOP)
         scales *= NORMED_REACH / _TOP if has_one_scale else 1.0
-        product = PortableProduct(integers, scales) if kernels == "portable" else _on_x86(gelu).of(integers, scales)
+        product = PortableProduct(integers, scales) if kernels == "portable" else _on_x86().of(integers, scales)
         return cls(product, weight.shape[1], bias, normed, gelu)
 
     @classmethod
     def restored(cls, stored: Tensors, normed: bool = False, gelu: bool = False) -> "Int8Linear | None":
-        product = PortableProduct.restored(stored) if int8_kernels() == "portable" else _on_x86(gelu).restored(stored)
+        product = PortableProduct.restored(stored) if int8_kernels() == "portable" else _on_x86().restored(stored)
         bias = stored["bias"].clone() if "bias" in stored else None
         return None if product is None else cls(product, int(stored["inputs"]), bias, normed, gelu)
 
@@ -55,58 +64,64 @@ class Int8Linear:
     def __call__(self, x: Tensor) -> Tensor:
         product = self._product
         if isinstance(product, PortableProduct):
-            y = product(_rotated(x, self._width))
+            y = product(_rotated(x, self._rotation))
         elif self._has_one_scale:
             return self._with_one_scale(product, x)
         else:
             y = self._with_row_scales(product, x)
         if self._bias is not None:
             y += self._bias
-        return torch.nn.functional.gelu(y, approximate="tanh") if self._gelu else y
+        return _gelu(y) if self._gelu else y
 
     def _with_row_scales(self, product: OneDnnProduct, x: Tensor) -> Tensor:
-        x = _rotated(x, self._width)
+        x = _rotated(x, self._rotation)
         scales = _largest(x) / _TOP
         unsigned = torch.addcmul(self._rounding, x, scales.reciprocal(), out=x).view(torch.int32).to(torch.uint8)
         return product(unsigned).mul_(scales)
 
     def _with_one_scale(self, product: OneDnnProduct, x: Tensor) -> Tensor:
         """The kernel's output is then the answer."""
-        rotation, shift = _packed_hadamard(self._width, _TOP / NORMED_REACH), _half_past_zero(self._width)
-        shifted = torch.ops.mkldnn._linear_pointwise(
-            x.reshape(-1, self._width), rotation, shift, "hardtanh", (0, 255), ""
-        )
+        width = self._rotation.width
+        rotation, shift = _packed_hadamard(width, _TOP / NORMED_REACH), _half_past_zero(width)
+        shifted = torch.ops.mkldnn._linear_pointwise(x.reshape(-1, width), rotation, shift, "hardtanh", (0, 255), "")
         unsigned = shifted.view(x.shape).to(torch.int32).to(torch.uint8)  # only casts through int32 are vectorised
+        if self._gelu and isinstance(product, ConvolutionProduct):  # torch's int8 convolution cannot end with GELU
+            return _gelu(product(unsigned, self._bias))
         ending: Ending = ("gelu", (), "tanh") if self._gelu else NO_ENDING
         return product(unsigned, self._bias, ending)
 
 
-def _on_x86(gelu: bool) -> type[OneDnnProduct]:
-    """torch's int8 convolution cannot end with GELU."""
-    return ConvolutionProduct if has_only_avx2() and not gelu else OneDnnProduct
+def _on_x86() -> type[OneDnnProduct]:
+    return ConvolutionProduct if has_only_avx2() else OneDnnProduct
 
 
-def _plan(inputs: int, normed: bool) -> tuple[bool, int]:
-    """Whether one scale serves all rows, and the rotation's width."""
-    kernels = int8_kernels()
-    width = 4 * ROTATION_WIDTH if kernels == "x86" else ROTATION_WIDTH  # which wins back some of the lost bit
-    has_one_scale = normed and (kernels == "vnni" or (kernels == "x86" and inputs <= NARROW_INPUTS))
-    if has_one_scale:
+def _gelu(x: Tensor) -> Tensor:
+    """GPT-2's own, by tanh, takes four times as long. It differs by under 0.0005, far less than int8's rounding."""
+    return torch.nn.functional.gelu(x)
+
+
+def _plan(inputs: int, normed: bool) -> tuple[bool, Rotation]:
+    """Whether one scale serves all rows, and how they are turned."""
+    kernels, width = int8_kernels(), ROTATION_WIDTH
+    if normed and (kernels == "vnni" or (kernels == "x86" and inputs <= NARROW_INPUTS)):
         # One channel may hold a row's whole length, the root of `inputs`. Spread this wide, it is still within reach.
-        width = ROTATION_WIDTH
         while inputs > width * NORMED_REACH**2:
             width *= 2
-    return has_one_scale, math.gcd(width, inputs)
+        return True, Rotation(math.gcd(width, inputs))
+    if kernels == "x86":  # a wider spread wins back some of the lost bit
+        width = math.gcd(STEP_WIDTH, inputs)
+        return False, Rotation(width, math.gcd(STEP_WIDTH, inputs // width))
+    return False, Rotation(math.gcd(width, inputs))
 
 
-def _quantised(weight: Tensor, width: int, top: int) -> tuple[Tensor, Tensor]:
+def _quantised(weight: Tensor, rotation: Rotation, top: int) -> tuple[Tensor, Tensor]:
     """The turned weight as integers, and each output's scale."""
     integers = torch.empty_like(weight, dtype=torch.int8, memory_format=torch.contiguous_format)
     rows = max(1, 2**17 // weight.shape[1])  # as many as stay in the processor's cache
 
     @torch.inference_mode()  # which a thread does not inherit, and which `integers` needs if it was made in it
     def quantise(part: Tensor, out: Tensor) -> Tensor:
-        turned = _rotated(part, width)
+        turned = _rotated(part, rotation)
         scales = _largest(turned) / top
         out.copy_(turned.div_(scales).add_(_ROUNDING).view(torch.int32))
         return scales
@@ -120,8 +135,9 @@ def _largest(x: Tensor) -> Tensor:
     return torch.maximum(x.amax(-1, keepdim=True), -x.amin(-1, keepdim=True)).clamp_min_(1e-12)
 
 
-def _rotated(x: Tensor, width: int) -> Tensor:
-    blocks = x.reshape(-1, width)
+def _rotated(x: Tensor, rotation: Rotation) -> Tensor:
+    width, parts = rotation
+    blocks = (_hadamard(parts, 1.0) @ x.unflatten(-1, (parts, -1)) if parts > 1 else x).reshape(-1, width)
     if int8_kernels() == "portable":
         return (blocks @ _hadamard(width, 1.0)).view(x.shape)
     turned: Tensor = torch.ops.mkldnn._linear_pointwise(blocks, _packed_hadamard(width, 1.0), None, *NO_ENDING)
