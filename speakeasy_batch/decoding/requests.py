@@ -42,3 +42,4 @@ class Decoded:
     forced: bool = False
     abandoned: bool = False  # for passing one of its limits
     states: Tensor | None = None  # as `likelihood.read_states` would give them
+    log_prob: float | None = None  # with `states`: its tokens' mean, under the model before any steering

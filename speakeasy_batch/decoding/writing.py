@@ -57,6 +57,7 @@ class Writing:
         self._ended, self._forced, self._abandoned = torch.zeros(3, len(rows), dtype=torch.bool, device=self._device)
         self._has_overflowed = self._ended.new_zeros(())
         self._states = batch.new_states(len(rows), steps if options.keep_states else 0)
+        self._log_probs = torch.zeros(len(rows), device=self._device)  # summed
 
     def run(self, fixed_shapes: bool) -> list[Decoded | None]:
         """None stands for a row that had to give up its place, and must start again."""
@@ -67,15 +68,16 @@ class Writing:
                 "The model gave a score that is not a number. It may have overflowed, as some do in float16. "
                 "Give another --precision, such as bfloat16 or float32."
             )
-        columns = (self._tokens, self._lengths, self._ended, self._forced, self._abandoned)
+        columns = (self._tokens, self._lengths, self._ended, self._forced, self._abandoned, self._log_probs)
         drafts: list[Decoded | None] = []
-        for tokens, length, ended, forced, abandoned, states in zip(
+        for tokens, length, ended, forced, abandoned, log_prob, states in zip(
             *map(Tensor.tolist, columns), self._states.cpu(), strict=True
         ):
             text = self._vocabulary.text(tokens[:length]).strip()
             draft = Decoded(tokens[:length], text, ended and not abandoned, forced, abandoned)
             if self._options.keep_states and draft.ended and length > 1:
                 draft.states = states[: length - 1].to(torch.float16, copy=True)
+                draft.log_prob = log_prob / length
             drafts.append(draft if ended or length == self._options.max_tokens else None)
         return drafts
 
@@ -123,6 +125,9 @@ class Writing:
                 drawn = self._drawn_again(drawn, held, logits, uniforms[rows, 1], rows.start)
                 forced[rows] |= held
             tokens[rows] = drawn.where(tokens[rows] == NO_TOKEN, tokens[rows])
+            if self._options.keep_states:
+                chosen = logits.log_softmax(-1).gather(1, tokens[rows, None].clamp_min(0))[:, 0]
+                self._log_probs[self._homes[rows]] += chosen.where(going[rows], 0.0)
         self._has_overflowed |= ((tokens == NO_TOKEN) & going).any()
         tokens.clamp_min_(0)
         self._tokens[at] = tokens

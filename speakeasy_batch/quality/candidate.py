@@ -15,6 +15,7 @@ class Candidate:
     entry: Entry
     assessment: Assessment
     states: Tensor | None = None  # the critic's, at each token; they come free when the critic wrote the sentence
+    log_prob: float | None = None  # its tokens' mean, where the critic wrote it
     vector: NDArray[np.float32] | None = None
     doubtful_pos: bool = False
     is_last_resort: bool = False  # the guarantee saved it

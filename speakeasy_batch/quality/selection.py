@@ -18,6 +18,7 @@ OPENING_WORDS = 2
 # In points of quality:
 SAME_KIND = 0.08  # for each sentence of its kind that is already taken
 NEW_WORD = 0.25
+LIKELIHOOD = 0.5  # for each nat of a token's mean log probability, which the checker does not see
 LAST_RESORT = 10.0  # more than all else together
 
 
@@ -64,7 +65,8 @@ def select(
 
     def worth(candidate: Candidate) -> float:
         sameness = likeness[candidate] + SAME_KIND * repeats(candidate) if is_ranked else 0.0
-        return _merit(candidate) - sameness - (opening_cost if candidate in echoes else 0.0)
+        likelihood = LIKELIHOOD * (candidate.log_prob or 0.0)
+        return _merit(candidate) + likelihood - sameness - (opening_cost if candidate in echoes else 0.0)
 
     for candidate in kept:
         take(candidate)

@@ -52,7 +52,10 @@ class DecoderWriter:
 
     def write(self, draws: Sequence[Draw]) -> list[list[Draft]]:
         return [
-            [Draft(one.text, one.ended, one.forced, one.abandoned, one.states) for one in decoded]
+            [
+                Draft(one.text, one.ended, one.forced, one.abandoned, one.states, log_prob=one.log_prob)
+                for one in decoded
+            ]
             for decoded in self.decode(draws)
         ]
 

@@ -38,6 +38,7 @@ class Draft:
     abandoned: bool = False  # before its end, as not worth finishing
     states: "Tensor | None" = None  # the critic's, from a writer that is the critic
     fault: str = ""  # the reason to count, for what a server wrote in place of a sentence
+    log_prob: float | None = None  # its tokens' mean, from a writer that is the critic
 
 
 class Writer(Protocol):

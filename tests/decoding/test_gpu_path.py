@@ -65,6 +65,20 @@ def tokens_of(writer, draws=DRAWS):
     return [draft.tokens for drafts in writer.decode(draws) for draft in drafts]
 
 
+@pytest.mark.parametrize("fixed_shapes", [False, True])
+def test_a_drafts_log_probability_is_the_unsteered_models(folder, model, writer, fixed_shapes):
+    writer.decoder.fixed_shapes = fixed_shapes
+    network, lengths = AutoModelForCausalLM.from_pretrained(folder), set()
+    for draw, drafts in zip(DRAWS, writer.decode(DRAWS), strict=True):
+        prompt = model.prompts.prompt(draw.entry)
+        for draft in (draft for draft in drafts if draft.states is not None):
+            labels = torch.tensor([[-100] * len(prompt) + draft.tokens])
+            loss = network(torch.tensor([prompt + draft.tokens]), labels=labels).loss
+            assert draft.log_prob == pytest.approx(-loss.item(), abs=1e-3)
+            lengths.add(len(draft.tokens))
+    assert len(lengths) > 1
+
+
 class Recording(TorchDispatchMode):
     """Notes each kernel with its tensors, and runs just those again."""
 

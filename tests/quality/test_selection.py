@@ -2,6 +2,7 @@ from dataclasses import replace
 from math import inf
 
 import numpy as np
+import pytest
 
 from speakeasy_batch.bank.assessment import Assessment
 from speakeasy_batch.quality.candidate import Candidate
@@ -42,6 +43,13 @@ def test_a_sentence_of_another_kind_beats_a_slightly_better_one_of_the_same():
     past = candidate("The painter leaned his ladder against our wall.", 0.85, 90)
     question = candidate("Could you hold the ladder while I climb up?", 0.8, 180)
     assert select([BEST, past, question], [], 2, distinct=True, opening_cost=inf)[0] == [BEST, question]
+
+
+@pytest.mark.parametrize(("log_prob", "wins"), [(-0.7, True), (-0.9, False)])
+def test_a_draft_that_its_writer_found_likelier_makes_up_for_some_quality(log_prob, wins):
+    unlikely, likely = replace(BEST, log_prob=-1.2), replace(UNLIKE, log_prob=log_prob)  # 0.2 apart in quality
+    assert select([unlikely, likely], [], 1, distinct=True, opening_cost=inf)[0] == [likely if wins else unlikely]
+    assert select([likely, unlikely], [], 2, distinct=True, opening_cost=inf)[0] == [unlikely, likely]
 
 
 def test_a_new_word_costs_a_sentence_its_place_unless_the_others_are_far_worse():

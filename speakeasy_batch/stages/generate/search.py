@@ -87,7 +87,8 @@ class Search:
             outcome.first_round_copies = sum(assessor.corpus.has_copy(draft.text) for draft in drafts)
         outcome.drawn += len(drafts)
         for draft, candidate in zip(drafts, candidates, strict=True):
-            candidate.states, candidate.assessment.forced = draft.states, draft.forced
+            candidate.states, candidate.log_prob = draft.states, draft.log_prob
+            candidate.assessment.forced = draft.forced
             candidate.assessment.rejected = self._verdict(draft, candidate)
             if self._known:
                 candidate.new_words = len(
