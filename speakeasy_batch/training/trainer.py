@@ -97,7 +97,7 @@ class _TimeLimit(TrainerCallback):
         return max(0.0, 1 - (time.monotonic() - self._start) / self._seconds)
 
 
-def _load(source: ModelSource, config: Any, options: TrainingOptions, arithmetic: Arithmetic) -> Any:
+def load_trainable(source: ModelSource, config: Any, options: TrainingOptions, arithmetic: Arithmetic) -> Any:
     lora = options.method == "lora"
     if lora and config.model_type == "gpt2":
         config.attn_pdrop = config.embd_pdrop = config.resid_pdrop = 0.0  # a small adapter does not overfit
@@ -140,7 +140,7 @@ def train(
     arithmetic, is_packed = Arithmetic.of(config, options), not beyond_fast_path(config)
     tokenizer = load_tokenizer(source)
     with loading("loading the model"):
-        model = _load(source, config, options, arithmetic)
+        model = load_trainable(source, config, options, arithmetic)
     prompts = PromptFormat(options.prompt, tokenizer)
     batches = shuffled_batches(encode_examples(examples, prompts, options.seed), options.batch_size, options.seed)
     steps = math.ceil(options.epochs * len(batches))
