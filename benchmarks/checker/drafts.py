@@ -1,6 +1,6 @@
 """Draw unranked drafts for a table of briefs, to be judged. The same command resumes.
 
-    python -m benchmarks.checker.drafts BRIEFS.tsv FOLDER --each 8 [--model ADAPTER] [--part 0/2]
+    python -m benchmarks.checker.drafts BRIEFS.tsv FOLDER --each 8 [--model ADAPTER] [--questions] [--part 0/2]
 
 Briefs with a topic get any form of their word, as a course does. Each batch is a table in FOLDER, with the gate that
 each draft failed, and FOLDER/readings keeps the critic's readings for `benchmarks.checker.fit`.
@@ -31,6 +31,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--each", type=int, default=8)
     parser.add_argument("--model", default=Settings.model)
+    parser.add_argument("--questions", action="store_true", help="open three of each brief's drafts as questions")
     parser.add_argument("--part", default="0/1", help="K/N: every Nth batch from the Kth, for one of N processes")
     options = parser.parse_args()
 
@@ -41,6 +42,7 @@ def main() -> None:
     writers = {form: DecoderWriter(model, Settings(inflect=form), keep_states=True) for form in (False, True)}
     writers[True].decoder = writers[False].decoder  # one cache
     assessor, readings = Assessor(Settings(inflect=True)), Readings(options.folder / "readings")
+    unlike = "statement" if options.questions else ""
     keep_freed_memory()
     with progress("Drawing", len(batches), "batches") as advance:
         for number, batch in batches:
@@ -48,7 +50,7 @@ def main() -> None:
                 rows = []
                 for inflect, writer in writers.items():
                     own = batch.filter(pl.col("topic").is_not_null() == inflect).to_dicts()
-                    draws = [Draw(entry_of(brief), options.each, impatient=True, brief=True) for brief in own]
+                    draws = [Draw(entry_of(row), options.each, unlike=unlike, impatient=True, brief=True) for row in own]
                     written = writer.write(draws)
                     for brief, drafts in zip(own, written, strict=True):
                         for draft in {draft.text: draft for draft in drafts}.values():

@@ -1,7 +1,7 @@
 """First words that a draft may be given."""
 
 # For an entry whose sentences are all of one kind.
-QUESTION_OPENINGS = ("Did", "Do", "Is", "Why", "Can", "Have")
+QUESTION_OPENINGS = ("Did", "Do", "Is", "Can", "Could")
 STATEMENT_OPENINGS = ("I", "We", "She", "My", "He")
 
 # For an entry that the model keeps using as another part of speech.

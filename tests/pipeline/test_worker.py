@@ -215,15 +215,18 @@ def test_doubtful_uses_get_one_cued_round_and_then_stand(worker, settings, doubt
 @pytest.mark.parametrize(
     ("last", "wanted"), [("Hens perch on a pole.", ("statement", 1)), ("Do hens perch on a pole?", None)]
 )
-def test_sentences_of_one_kind_get_a_round_that_opens_with_another(worker, settings, model, last, wanted):
+def test_sentences_of_one_kind_get_rounds_that_open_with_another(worker, settings, model, last, wanted):
     settings = replace(settings, rounds=6, ranking=True)
     search = Search(Task(Entry("perch"), 3), settings)
+    assert search.next_draw(0).unlike == "statement"
+    assert Search(Task(Entry("perch"), 2), settings).next_draw(0).unlike == ""
     drafts = [Draft(text, ended=True) for text in ("Small birds perch on wires.", "Old owls perch in barns.", last)]
     for candidate in search.receive(drafts, worker.assessor):
         candidate.assessment.quality = 0.9
     draw = search.next_draw(1)
     assert (draw and (draw.unlike, draw.count)) == wanted
-    assert search.next_draw(2) is None
+    assert bool(search.next_draw(2)) == bool(wanted)
+    assert search.next_draw(3) is None
     if draw:
         [written] = DecoderWriter(model, settings).decode([replace(draw, count=5)])
         firsts = [model.prompts.tokenizer.decode(draft.tokens[0]).strip() for draft in written]

@@ -17,7 +17,7 @@ from speakeasy_batch.writers.writer import Draft, Draw
 FREE_ROUNDS = 2  # the model's own openings read better than ours, so they get the first chances
 OPENING_COST = 0.15  # in quality: at the end, a repeated opening beats a shortfall or a much weaker sentence
 KNOWN_ROUNDS = 3  # for so many, a sentence with a word that learners lack counts as still wanted
-VARIED_ROUND = 1  # in which sentences that are all of one kind leave one still wanted
+VARIED_ROUNDS = 3  # for so many, sentences that are all of one kind leave one still wanted
 IMPATIENT_ROUNDS = 3  # some words belong late in a sentence, so the later rounds wait for them
 MOST_AT_ONCE = 30  # drafts in one request to a server
 MOST_UNKNOWN_WORDS = 30
@@ -39,7 +39,7 @@ class Search:
         is_last = round_number == settings.rounds - 1
         new_openings = settings.ranking and round_number < settings.rounds - 2
         chosen, _ = self._select(math.inf if new_openings else 0.0)
-        unlike = self._only_kind(chosen) if settings.ranking and round_number == VARIED_ROUND else ""
+        unlike = self._only_kind(chosen) if settings.ranking and round_number < VARIED_ROUNDS else ""
         if settings.ranking and round_number < settings.quality_rounds:
             chosen = [one for one in chosen if (one.assessment.quality or 0) >= settings.quality_target]
         if settings.ranking and round_number <= FREE_ROUNDS:  # so that one cued round can better them
@@ -106,9 +106,11 @@ class Search:
         return self._outcome, chosen
 
     def _only_kind(self, chosen: Sequence[Candidate]) -> str:
-        """The kind of them all, where there are several of one kind and the entry is to have three or more."""
-        kinds = [kind_of(one.sentence) for one in (*self.kept, *chosen) if len(self.kept) + self._task.wanted > 2]
-        return kinds[0] if len(kinds) > 1 and len(set(kinds)) == 1 else ""
+        """The kind of them all, where the entry is to have three or more. Left alone, the model writes statements."""
+        if len(self.kept) + self._task.wanted < 3:
+            return ""
+        kinds = {kind_of(one.sentence) for one in (*self.kept, *chosen)} or {"statement"}
+        return kinds.pop() if len(kinds) == 1 else ""
 
     def _verdict(self, draft: Draft, candidate: Candidate) -> str | None:
         text = normalise(draft.text)
