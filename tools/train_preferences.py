@@ -124,9 +124,10 @@ def main() -> None:
     schedule = get_linear_schedule_with_warmup(optimiser, options.warmup_steps, len(batches))
     given.folder.mkdir(parents=True, exist_ok=True)
     if (checkpoint := given.folder / "checkpoint.pt").exists():
-        for part, state in zip((optimiser, schedule), (stored := torch.load(checkpoint))[1:], strict=True):
-            part.load_state_dict(state)
-        model.load_state_dict(stored[0], strict=False)
+        weights, moments, place = torch.load(checkpoint)
+        model.load_state_dict(weights, strict=False)
+        optimiser.load_state_dict(moments)
+        schedule.load_state_dict(place)
     keep_freed_memory()
 
     for step, batch in list(enumerate(batches, start=1))[schedule.last_epoch :]:
@@ -146,7 +147,8 @@ def main() -> None:
             weight.data = weight.data.half()
     model.save_pretrained(given.folder)
     record = {"format_version": FORMAT_VERSION, **asdict(options), "base_revision": source.revision}
-    (given.folder / RECORD).write_text(json.dumps(record | {"sentences": sentences, "steps": len(batches)}, indent=2))
+    record |= {"sentences": sentences, "steps": len(batches)}
+    (given.folder / RECORD).write_text(f"{json.dumps(record, indent=2)}\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -50,7 +50,9 @@ def main() -> None:
                 rows = []
                 for inflect, writer in writers.items():
                     own = batch.filter(pl.col("topic").is_not_null() == inflect).to_dicts()
-                    draws = [Draw(entry_of(row), options.each, unlike=unlike, impatient=True, brief=True) for row in own]
+                    draws = [
+                        Draw(entry_of(row), options.each, unlike=unlike, impatient=True, brief=True) for row in own
+                    ]
                     written = writer.write(draws)
                     for brief, drafts in zip(own, written, strict=True):
                         for draft in {draft.text: draft for draft in drafts}.values():

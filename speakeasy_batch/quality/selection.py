@@ -17,7 +17,7 @@ USUAL_LIKENESS = 0.6
 OPENING_WORDS = 2
 # In points of quality:
 SAME_KIND = 0.08  # for each sentence of its kind that is already taken
-NEW_WORD = 0.25
+NEW_WORD = 0.35
 LIKELIHOOD = 0.5  # for each nat of a token's mean log probability, which the checker does not see
 LAST_RESORT = 10.0  # more than all else together
 

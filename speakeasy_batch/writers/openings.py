@@ -1,6 +1,6 @@
 """First words that a draft may be given."""
 
-# For an entry whose sentences are all of one kind.
+# For an entry whose sentences would all be of one kind. The model's questions with these are its best.
 QUESTION_OPENINGS = ("Did", "Do", "Is", "Can", "Could")
 STATEMENT_OPENINGS = ("I", "We", "She", "My", "He")
 

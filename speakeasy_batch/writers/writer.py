@@ -21,7 +21,7 @@ class Draw:
     push: float = 1.0  # how many times harder than usual to steer toward the word
     insert: bool = False  # put the word in if it does not come
     cue_pos: bool = False  # open with words that call for the entry's part of speech
-    unlike: str = ""  # the one kind that the entry's sentences have so far
+    unlike: str = ""  # the kind of sentence that some drafts should not be
     taken_openings: tuple[str, ...] = ()  # first words that a draft should not have
     impatient: bool = False  # abandon a draft whose word is late or in another form
     brief: bool = False  # abandon a draft that runs long
