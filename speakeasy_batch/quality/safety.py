@@ -16,6 +16,7 @@ class _Topic:
     terms: re.Pattern[str]
     opened_by: frozenset[str]
     always: bool
+    beside: re.Pattern[str] | None
 
     def is_called_for(self, entry: Entry) -> bool:
         word = entry.word.lower()
@@ -26,7 +27,11 @@ def is_unsafe(sentence: str, entry: Entry, spans: Spans) -> bool:
     """Whether the sentence swears, insults, or raises an adult topic that the entry does not call for."""
     text = sentence.translate(PLAIN_MARKS)
     innocent, topics = _screen()
-    hits = [match.span() for topic in topics for match in topic.terms.finditer(text) if not topic.is_called_for(entry)]
+    barred = [topic for topic in topics if not topic.is_called_for(entry)]
+    hits = [match.span() for topic in barred if not topic.beside for match in topic.terms.finditer(text)]
+    for topic in barred:
+        if topic.beside and topic.terms.search(text) and topic.beside.search(innocent.sub("", text)):
+            return True
     if not hits:
         return False
     spared = (*spans, *(match.span() for match in innocent.finditer(text)))
@@ -42,7 +47,12 @@ def _screen() -> tuple[re.Pattern[str], list[_Topic]]:
     topics = tomllib.loads((ASSETS / "unsafe.toml").read_text(encoding="utf-8"))
     innocent = _any_of(topics.pop("innocent"))
     return innocent, [
-        _Topic(_any_of(topic["terms"]), frozenset(topic.get("opened_by", "").split()), topic.get("always", False))
+        _Topic(
+            _any_of(topic["terms"]),
+            frozenset(topic.get("opened_by", "").split()),
+            topic.get("always", False),
+            _any_of(topic["beside"]) if "beside" in topic else None,
+        )
         for topic in topics.values()
     ]
 

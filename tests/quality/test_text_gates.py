@@ -136,6 +136,20 @@ def test_unsafe(word, sentence):
 
 
 @pytest.mark.parametrize(
+    ("word", "sentence", "expected"),
+    [
+        ("rape", "The rape happened when she was nine.", "unsafe"),
+        ("rape", "The court heard about the rape of a teenager.", "unsafe"),
+        ("rape", "He was sent to prison for rape.", None),
+        ("field", "The children ran through a field of oilseed rape.", None),
+        ("school", "She started school when she was five.", None),
+    ],
+)
+def test_no_entry_allows_a_sexual_act_beside_a_child(word, sentence, expected):
+    assert verdict(word, sentence) == expected
+
+
+@pytest.mark.parametrize(
     ("sentence", "blocked"),
     [
         ("We had HAM for lunch.", True),
