@@ -85,7 +85,7 @@ class Settings:
     english: str = ""  # empty for either
     known: tuple[str, ...] = ()  # the words themselves, as for the blocklist
     known_before: str = ""  # the list's column of units
-    known_steering: float = 2.0
+    known_steering: float = 4.0
 
     precision: str = "auto"
     batch_size: int = 0  # rows decoded together; 0 to size it by the model and device
