@@ -31,7 +31,7 @@ from speakeasy_batch.quality.kinds import kind_of
 from speakeasy_batch.training.arithmetic import Arithmetic
 from speakeasy_batch.training.options import TrainingOptions
 from speakeasy_batch.training.packing import Encoded, pack
-from speakeasy_batch.training.trainer import load_trainable
+from speakeasy_batch.training.trainer import halve_adapter, load_trainable
 
 OPTIONS = TrainingOptions(prompt="entry", rank=8, frozen_layers=14, epochs=1, learning_rate=4e-4, warmup_steps=8)
 BRIEFS_A_STEP = 5
@@ -142,9 +142,7 @@ def main() -> None:
             torch.save((learning, optimiser.state_dict(), schedule.state_dict()), checkpoint.with_suffix(".partial"))
             checkpoint.with_suffix(".partial").replace(checkpoint)
 
-    for name, weight in model.named_parameters():
-        if ".lora_" in name:
-            weight.data = weight.data.half()
+    halve_adapter(model)
     model.save_pretrained(given.folder)
     record = {"format_version": FORMAT_VERSION, **asdict(options), "base_revision": source.revision}
     record |= {"sentences": sentences, "steps": len(batches)}

@@ -27,10 +27,14 @@ def is_unsafe(sentence: str, entry: Entry, spans: Spans) -> bool:
     """Whether the sentence swears, insults, or raises an adult topic that the entry does not call for."""
     text = sentence.translate(PLAIN_MARKS)
     innocent, topics = _screen()
-    barred = [topic for topic in topics if not topic.is_called_for(entry)]
-    hits = [match.span() for topic in barred if not topic.beside for match in topic.terms.finditer(text)]
-    for topic in barred:
-        if topic.beside and topic.terms.search(text) and topic.beside.search(innocent.sub("", text)):
+    hits: list[tuple[int, int]] = []
+    for topic in topics:
+        found = [match.span() for match in topic.terms.finditer(text)]
+        if not found or topic.is_called_for(entry):
+            continue
+        if topic.beside is None:
+            hits += found
+        elif topic.beside.search(innocent.sub("", text)):
             return True
     if not hits:
         return False

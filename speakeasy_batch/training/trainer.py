@@ -130,6 +130,13 @@ def load_trainable(source: ModelSource, config: Any, options: TrainingOptions, a
     return model
 
 
+def halve_adapter(model: Any) -> None:
+    """For saving in half the bytes. It is merged in float32."""
+    for name, weight in model.named_parameters():
+        if ".lora_" in name:
+            weight.data = weight.data.half()
+
+
 def train(
     examples: list[Example], validation: list[Example], options: TrainingOptions, out: Path, checkpoints: Path
 ) -> dict[str, Any]:
@@ -186,9 +193,7 @@ def train(
 
     with doing("saving the model"):
         if options.method == "lora":
-            for name, weight in model.named_parameters():
-                if ".lora_" in name:
-                    weight.data = weight.data.half()  # half the bytes; it is merged in float32
+            halve_adapter(model)
         else:
             tokenizer.save_pretrained(out)
         model.save_pretrained(out)

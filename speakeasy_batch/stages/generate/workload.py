@@ -29,11 +29,11 @@ class Workload:
 
     def writing(self, round_number: int, entries: int, drafts: int) -> None:
         tokens = self._writing.count / self._drafts if self._writing and self._writing.count else USUAL_TOKENS
-        if self._drafts:
+        if self._drafts and round_number == self._quality_rounds - 1:
+            self._fall = 1 / self._quality_rounds  # the more choosy rounds, the fewer gaps they leave
+        elif self._drafts:
             most = FALL_TO_TARGET if round_number < self._quality_rounds else 1.0  # the next round is less choosy
             self._fall = (min(drafts / self._drafts, most) + USUAL_FALL) / 2
-            if round_number == self._quality_rounds - 1:  # the more choosy rounds, the fewer gaps they leave
-                self._fall = 1 / self._quality_rounds
         self._drafts, self._round = drafts, round_number + 1
         coming = (drafts * self._fall**ahead for ahead in range(1, self._rounds - round_number))
         self._later = sum(self._writing_cost(each) + self._to_check * each for each in coming) + self._to_measure
