@@ -2,22 +2,22 @@
 
 python -m benchmarks.faithfulness CORPUS --model speakeasy-gpt2 --sentences 500 [--kernels vnni x86 portable]
 
-A CPU can run the int8 kernels of lesser ones, with the same arithmetic.
+Any x86 CPU with AVX2 can do the arithmetic of all three kernels. Without VNNI, it makes `vnni`'s sums in two halves.
 """
 
 import argparse
 from pathlib import Path
-from unittest.mock import patch
 
 import polars as pl
+import pytest
 import torch
 
-from speakeasy_batch.models import int8, prepared
 from speakeasy_batch.models.gpu import default_device
 from speakeasy_batch.models.hardware import int8_kernels
 from speakeasy_batch.models.language_model import LanguageModel
 from speakeasy_batch.models.transformer import Transformer, causal_attention
 from speakeasy_batch.words.entry import Entry
+from testbed.kernels import KERNELS, use_kernels
 
 
 def log_probs(model: Transformer, ids: torch.Tensor, scored: torch.Tensor) -> torch.Tensor:
@@ -32,7 +32,7 @@ def main() -> None:
     parser.add_argument("--model", default="speakeasy-gpt2")
     parser.add_argument("--precision", default="auto")
     parser.add_argument("--sentences", type=int, default=500)
-    parser.add_argument("--kernels", nargs="+", choices=["vnni", "x86", "portable"], default=[int8_kernels()])
+    parser.add_argument("--kernels", nargs="+", choices=KERNELS, default=[int8_kernels()])
     options = parser.parse_args()
 
     device = default_device()
@@ -48,10 +48,8 @@ def main() -> None:
         batches.append((ids, scored, log_probs(exact.transformer, ids, scored)))
     del exact
     for kernels in options.kernels:
-        with (
-            patch.object(int8, "int8_kernels", kernels.__str__),
-            patch.object(prepared, "int8_kernels", kernels.__str__),
-        ):
+        with pytest.MonkeyPatch.context() as patches:
+            use_kernels(kernels, patches)
             fast, divergences = LanguageModel.load(options.model, options.precision, device).transformer, []
             for ids, scored, reference in batches:
                 ours = log_probs(fast, ids, scored)

@@ -15,6 +15,7 @@ from speakeasy_batch.models import hardware, prepared, products
 from speakeasy_batch.models.checkpoint import Checkpoint
 from speakeasy_batch.models.embedder import SBERT, Embedder
 from speakeasy_batch.models.hub import model_folder
+from speakeasy_batch.models.int8 import Int8Linear
 from speakeasy_batch.models.language_model import LanguageModel
 from speakeasy_batch.models.transformer import causal_attention
 from testbed.kernels import KERNELS, use_kernels
@@ -166,6 +167,19 @@ def test_with_only_avx2_a_layer_is_a_convolution_that_gives_the_exact_product():
     assert subprocess.check_output([sys.executable, "-c", script], env=variables, text=True) == "ConvolutionProduct\n"
 
 
+@needs_x86
+@pytest.mark.parametrize("largest", [False, True])
+def test_the_vnni_kernels_or_their_stand_in_give_the_exact_product(largest, monkeypatch):
+    use_kernels("vnni", monkeypatch)
+    torch.manual_seed(0)
+    integers = torch.randint(-127, 128, (50, 256), dtype=torch.int8)
+    x = torch.randint(256, (7, 256), dtype=torch.uint8)
+    if largest:
+        integers, x = integers[:, :1].sign().expand(-1, 256) * 127, x.fill_(255)
+    product = type(Int8Linear.of(torch.randn(32, 32), None)._product).of(integers, torch.ones(50))
+    assert torch.equal(product(x), ((x.long() - 128) @ integers.long().T).float())
+
+
 @pytest.mark.parametrize(
     ("features", "kernels"),
     [({"neon": True}, "portable"), ({"avx2": True}, "x86"), ({"avx2": True, "avx_vnni": True}, "vnni")],
@@ -173,7 +187,9 @@ def test_with_only_avx2_a_layer_is_a_convolution_that_gives_the_exact_product():
 )
 def test_each_kind_of_cpu_gets_its_kernels(features, kernels, monkeypatch):
     if kernels not in KERNELS:
-        pytest.skip("needs a CPU with those instructions")
+        pytest.skip("needs an x86 CPU")
+    if hardware.int8_kernels() != "vnni":
+        monkeypatch.setattr(hardware, "_overflows", lambda: False)  # as on a CPU that really has those features
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: features)
     monkeypatch.setattr(hardware, "has_onednn", hardware.has_onednn.__wrapped__)
     assert hardware.int8_kernels.__wrapped__() == kernels
