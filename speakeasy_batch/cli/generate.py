@@ -107,7 +107,8 @@ def generate(
     request = ListRequest(lists or (), words or (), ranks, levels, parse_columns(columns), sheet, retire, sample)
     writing: dict[str, Any] = {"endpoint": endpoint, "max_requests": max_requests, "escalate": escalate}
     if preview:
-        print("\n".join(try_out(Order(request, preset, changes, regenerate, Writing.of(**writing)), out).lines()))
+        order = Order(request, preset, changes, regenerate, Writing.of(**writing))
+        print("\n".join(try_out(order, out, on_cpu=cluster.gpus_per_worker == 0).lines()))
         return
     if not out:
         raise InputError("Say where the bank goes with --out BANK, or try the settings with --preview.")

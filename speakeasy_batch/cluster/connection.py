@@ -6,6 +6,7 @@ import secrets
 import signal
 import site
 import socket
+import sys
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -112,6 +113,7 @@ def _embedded() -> Iterator[None]:
                 ray.init(
                     address="local",
                     num_cpus=usable_cores(),
+                    num_gpus=0 if sys.platform == "darwin" else None,  # Ray counts Apple's, which no worker uses
                     include_dashboard=False,
                     object_store_memory=EMBEDDED_OBJECT_STORE_BYTES,
                     **_QUIET,

@@ -12,8 +12,8 @@ from speakeasy_batch.progress import Outlook
 
 
 class LocalWorker:
-    def __init__(self, loader: Loader, threads: int | None = None) -> None:
-        self._turns = Turns(loader.load(loader.local_paths(), None, threads))
+    def __init__(self, loader: Loader, threads: int | None = None, device: str | None = None) -> None:
+        self._turns = Turns(loader.load(loader.local_paths(), device, threads))
         self._has_worked = False
         self._piece: Piece | None = None
         self.forecast: Forecast | None = None

@@ -14,7 +14,7 @@ from speakeasy_batch.cluster.backlog import Backlog, Shard
 from speakeasy_batch.cluster.local import LocalWorker
 from speakeasy_batch.cluster.machine import most_threads, sleeping_threads
 from speakeasy_batch.cluster.options import ClusterOptions
-from speakeasy_batch.cluster.sizing import choose_demand, memory_to_be_had
+from speakeasy_batch.cluster.sizing import choose_demand, memory_to_be_had, workers_a_gpu
 from speakeasy_batch.cluster.stage import Loader, Stage
 from speakeasy_batch.errors import InputError
 from speakeasy_batch.progress import Outlook, narrating, progress, say
@@ -27,9 +27,9 @@ if TYPE_CHECKING:
 class Runner:
     """Workers start when there is work. Within the block, they stay for the next stage with the same loader."""
 
-    def __init__(self, cluster: ClusterOptions | None) -> None:
-        """With no `cluster`, every stage runs in this process."""
-        self._cluster = cluster
+    def __init__(self, cluster: ClusterOptions | None, *, on_cpu: bool = False) -> None:
+        """With no `cluster`, every stage runs in this process, and `on_cpu` keeps it off the GPU."""
+        self._cluster, self._on_cpu = cluster, on_cpu
         self._loaded: tuple[Loader, Pool | LocalWorker] | None = None
         self._block, self._stack = ExitStack(), ExitStack()
 
@@ -46,7 +46,7 @@ class Runner:
         """What workers on this machine will run on: "cpu", or "any" if they may take its GPU. None on a cluster."""
         cluster = self._cluster
         if cluster is None:
-            return "any"
+            return "cpu" if self._on_cpu else "any"
         if _is_connected() or (cluster.address != "local" and (cluster.address or in_submitted_job())):
             return None
         return "cpu" if cluster.gpus_per_worker == 0 else "any"
@@ -97,11 +97,13 @@ class Runner:
         # A pool would give a job's only shard to one actor with these same threads, and so get the same results.
         is_small = shards <= stage.shards_without_ray or (whole == 1 and not _is_connected())
         if self._cluster is not None and (is_asked_for or not is_small):
+            if self.local_device:
+                stage.loader.fetch_models()
             return self._stack.enter_context(_open_pool(stage.loader, self._cluster, whole))
         if self._cluster is not None and shards > stage.shards_without_ray:
             memory_to_be_had(stage.loader.memory(), psutil.virtual_memory().available)
         self._stack.enter_context(stage.loader.in_this_process())
-        return LocalWorker(stage.loader, most_threads())
+        return LocalWorker(stage.loader, most_threads(), "cpu" if self._on_cpu else None)
 
     def _outlook(self) -> Outlook:
         loaded = self._loaded
@@ -129,19 +131,27 @@ def _open_pool(loader: Loader, cluster: ClusterOptions, shards: int) -> Iterator
     from speakeasy_batch.cluster.pool import Pool
     from speakeasy_batch.cluster.shipping import ship
 
+    if not loader.uses_gpu and cluster.gpus_per_worker is None:
+        cluster = replace(cluster, gpus_per_worker=0)
     with connect(cluster.address) as embedded:
         nodes = live_nodes(embedded=embedded, is_fixed=has_no_autoscaler())
-        wants_gpu = embedded and cluster.gpus_per_worker != 0 and nodes[0].gpus
-        if wants_gpu and (fault := loader.gpu_fault(loader.local_paths())):
-            cluster = _without_gpus(cluster, fault)
+        if embedded and cluster.gpus_per_worker != 0 and nodes[0].gpus:
+            cluster = _suited_to_the_gpu(cluster, loader, shards)
         demand = choose_demand(nodes, cluster, memory=loader.memory(), shards=shards, embedded=embedded)
         with closing(Pool(demand, cluster, loader, ship(loader.inputs(), same_machine=embedded))) as pool:
             yield pool
 
 
-def _without_gpus(cluster: ClusterOptions, fault: str) -> ClusterOptions:
+def _suited_to_the_gpu(cluster: ClusterOptions, loader: Loader, shards: int) -> ClusterOptions:
     """Ray counts GPUs that this build of torch may be unable to drive, or that are too small."""
-    if cluster.gpus_per_worker:
-        raise InputError(f"{fault}. Leave out --gpus-per-worker to use the CPU.")
-    say(f"{fault}, so the work runs on the CPU.")
-    return replace(cluster, gpus_per_worker=0)
+    paths = loader.local_paths()
+    if fault := loader.gpu_fault(paths):
+        if cluster.gpus_per_worker:
+            raise InputError(f"{fault}. Leave out --gpus-per-worker to use the CPU.")
+        say(f"{fault}, so the work runs on the CPU.")
+        return replace(cluster, gpus_per_worker=0)
+    sharing = min(workers_a_gpu(cluster.gpus_per_worker or 1), cluster.workers or shards, shards)
+    if sharing > 1 and (fault := loader.gpu_fault(paths, sharing)):
+        say(f"{fault} for {sharing} workers, so each worker takes a whole GPU.")
+        return replace(cluster, gpus_per_worker=1)
+    return cluster

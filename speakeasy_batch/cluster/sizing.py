@@ -42,7 +42,7 @@ class Demand:
     def _room_on(self, node: Node) -> int:
         limits = [node.cpus // self.cpus]
         if self.gpus:
-            limits.append(node.gpus * int(1 / self.gpus + 1e-9))  # a share cannot span two GPUs
+            limits.append(node.gpus * workers_a_gpu(self.gpus))
         if self.memory:
             limits.append(node.memory // self.memory)
         return min(limits)
@@ -51,6 +51,10 @@ class Demand:
         if self.gpus:
             return f"{self.gpus:g} GPU and 1 core"
         return f"{self.cpus} core{'s' * (self.cpus > 1)}" + (f" and {self.memory / 2**30:.1f} GiB" * bool(self.memory))
+
+
+def workers_a_gpu(share: float) -> int:
+    return int(1 / share + 1e-9)  # a share cannot span two GPUs
 
 
 def can_grow(nodes: Sequence[Node]) -> bool:
@@ -80,7 +84,19 @@ def choose_demand(
     if options.workers and min(options.workers, shards) > room:
         rest = "" if embedded else " The rest start if nodes join."
         say(f"{place} has room for {room} of the {options.workers} workers asked for.{rest}")
+    elif embedded and not (gpus or options.workers):
+        _mention_idle_cores(nodes[0], demand, shards)
     return demand
+
+
+def _mention_idle_cores(node: Node, demand: Demand, shards: int) -> None:
+    """Threads do not follow the free memory, so the cores of a worker that does not fit go to no other."""
+    room, usual_room = demand.room([node]), demand.room([replace(node, memory=node.usual_memory)])
+    if room < min(usual_room, shards):
+        say(
+            f"Only {node.memory / 2**30:.1f} GiB of memory is free, so the job uses {room * demand.cpus} of the "
+            f"{node.cpus} cores. It is quicker if you close other programs and run it again."
+        )
 
 
 def memory_to_be_had(needed: int, free: int) -> int:

@@ -44,6 +44,12 @@ class Input:
 class Loader(ABC):
     """Makes workers. It is sent to each actor, and stages whose loaders are equal share their workers."""
 
+    uses_gpu = True  # if there is one
+
+    def fetch_models(self) -> None:
+        """Download what workers on this machine will load, so that a slow link does not count against timeouts."""
+        return None
+
     def inputs(self) -> dict[str, Input]:
         return {}
 
@@ -55,8 +61,8 @@ class Loader(ABC):
         """About how many bytes a worker on a CPU needs at its peak."""
         return 0
 
-    def gpu_fault(self, paths: Mapping[str, Path]) -> str | None:
-        """Why a worker could not use this machine's GPU, as a sentence with no full stop."""
+    def gpu_fault(self, paths: Mapping[str, Path], workers: int = 1) -> str | None:
+        """Why so many workers could not use this machine's GPU, as a sentence with no full stop."""
         return None
 
     def in_this_process(self) -> AbstractContextManager[None]:

@@ -12,6 +12,7 @@ from speakeasy_batch.decoding.cache import Batch, Prefix, bytes_a_token, new_mem
 from speakeasy_batch.decoding.general import GeneralBatch
 from speakeasy_batch.decoding.loop import CPU_CACHE_BYTES, Tokens, shared_start
 from speakeasy_batch.decoding.writing import Rows
+from speakeasy_batch.errors import InputError
 from speakeasy_batch.models.general import GeneralModel
 from speakeasy_batch.models.transformer import Transformer
 
@@ -62,6 +63,11 @@ class BeamSearch:
         log_probs, tokens = (
             each[batch.source].tolist() for each in batch.logits.float().log_softmax(-1).topk(self._width)
         )
+        if any(math.isnan(own[0]) for own in log_probs):
+            raise InputError(
+                "The model gave a score that is not a number. It may have overflowed, as some do in an older GPU's "
+                "float16. Give --gpus-per-worker 0, or another --model."
+            )
         longer = defaultdict(list)
         for row, beam in enumerate(beams):
             for token, log_prob in zip(tokens[row], log_probs[row], strict=True):

@@ -5,6 +5,7 @@ from itertools import cycle, islice
 
 import torch
 
+from speakeasy_batch.activity import did, phase
 from speakeasy_batch.distractors.candidates import Candidate, Pool, general_words, listed_words
 from speakeasy_batch.distractors.chances import Chances, GapReader
 from speakeasy_batch.distractors.gaps import Blank, Gap, NoQuestion, possible_classes, read_gap
@@ -57,6 +58,7 @@ class Chooser:
 
     def choose_by_each(self, blanks: Sequence[Blank], n: int, sources: Sequence[str]) -> dict[str, list[Outcome]]:
         """Sources share the rules and the masked model's reading."""
+        phase("reading the gaps")
         gaps = self.gaps(blanks)
         outcomes: dict[str, list[Outcome]] = {
             source: [gap if isinstance(gap, str) else "few_candidates" for gap in gaps] for source in sources
@@ -67,6 +69,7 @@ class Chooser:
             if isinstance(gap, Gap) and len(candidates := self._pool.fitting(gap)) >= n
         ]
         chances = self.reader.chances([(gap.blank, [each.form for each in among]) for _, gap, among in asked])
+        phase("trying words in the gaps", (0.0, 1.0), len(asked), "sentences")  # nearly all of a slow shard
         for (row, gap, candidates), chance in zip(asked, chances, strict=True):
             government = Government(self._masked, gap)
             for source in sources:
@@ -78,6 +81,7 @@ class Chooser:
                     outcomes[source][row] = [gap.blank.shown(each.form) for each in chosen]
                 elif self._pick(gap, [candidates], n):
                     outcomes[source][row] = "open_context"
+            did(1, "sentences")
         return outcomes
 
     def gaps(self, blanks: Sequence[Blank]) -> list[Gap | str]:

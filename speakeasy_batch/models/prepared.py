@@ -101,9 +101,8 @@ def _checksum(tensors: Tensors) -> str:
 
 def _make_room(own: Path) -> None:
     with suppress(OSError):  # another worker may be at it too
-        others = sorted((path for path in own.parent.iterdir() if path != own), key=lambda path: -path.stat().st_mtime)
-        total = 0
-        for folder in others:
+        others, total = [path for path in own.parent.iterdir() if path.is_dir() and path != own], 0
+        for folder in sorted(others, key=lambda path: -path.stat().st_mtime):
             total += sum(file.stat().st_size for file in folder.iterdir())
             if total > MOST_BYTES:
                 shutil.rmtree(folder)

@@ -8,15 +8,15 @@ from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError, R
 
 from speakeasy_batch.errors import InputError, SpeakeasyError
 from speakeasy_batch.models.hub import cache_folder, cached_folder, model_folder
-from speakeasy_batch.models.sources import CRITIC, MASKED_MODEL, resolve_model
+from speakeasy_batch.models.sources import resolve_model
 from speakeasy_batch.settings import Settings
 from speakeasy_batch.speech import voices
 from speakeasy_batch.stages.inputs import LocalCopies
+from speakeasy_batch.stages.preflight import checker_models
 from speakeasy_batch.stages.translate.model import DEFAULT_MODEL as TRANSLATOR
 from speakeasy_batch.translation.checks import MEANING_MODEL
 
-_CHECKER = (CRITIC, MASKED_MODEL, Settings.sbert_model)  # it was fitted to these, whatever the settings name
-OF_COMMANDS = {"distractors": _CHECKER, "translate": (TRANSLATOR, MEANING_MODEL), "speak": ()}
+OF_COMMANDS = {"distractors": checker_models(Settings()), "translate": (TRANSLATOR, MEANING_MODEL), "speak": ()}
 _WRONG_NAME = (HFValidationError, RepositoryNotFoundError, RevisionNotFoundError)
 
 
@@ -62,8 +62,7 @@ def download(preset: str | Path = "default", *, also: str | Sequence[str] = ()) 
 
 def _models_of(settings: Settings) -> list[str]:
     names = [] if settings.is_served else [settings.model]
-    names += _CHECKER if settings.ranking else [MASKED_MODEL] * ("wrong_pos" in settings.gates)
-    return [*names, settings.perplexity_model, settings.sbert_model]
+    return [*names, *checker_models(settings), settings.perplexity_model, settings.sbert_model]
 
 
 def _fetch(name: str, revision: str | None) -> int:

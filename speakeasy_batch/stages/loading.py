@@ -29,11 +29,11 @@ class TorchLoader(Loader):
         """The fewest bytes that a GPU must have."""
         return self.memory()
 
-    def gpu_fault(self, paths: Mapping[str, Path]) -> str | None:
+    def gpu_fault(self, paths: Mapping[str, Path], workers: int = 1) -> str | None:
         with environment(unless_set(_VARIABLES)), loading("starting"), _no_garbage_collection():
             from speakeasy_batch.models.gpu import gpu_fault
 
-            return gpu_fault(lambda: self.gpu_memory(paths))
+            return gpu_fault(lambda: workers * self.gpu_memory(paths))
 
     @contextmanager
     def in_this_process(self) -> Iterator[None]:

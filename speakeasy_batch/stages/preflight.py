@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -71,6 +72,18 @@ def check_scorers(settings: Settings, revisions: Revisions) -> None:
     model_folder(settings.sbert_model, revisions.get(settings.sbert_model))
 
 
+def checker_models(settings: Settings) -> list[str]:
+    """The checker was fitted to its own models, whichever the settings name."""
+    if settings.ranking:
+        return [CRITIC, MASKED_MODEL, Settings.sbert_model]
+    return [MASKED_MODEL] * ("wrong_pos" in settings.gates)
+
+
+def fetch_models(names: Iterable[str]) -> None:
+    for source in map(resolve_model, names):
+        model_folder(source.base, source.revision)
+
+
 def _are_known_to_load(settings: Settings) -> bool:
     """The usual choices need only be fetched, which spares the driver the seconds that torch takes to import."""
     usual = Settings()
@@ -124,7 +137,7 @@ def worker_memory(settings: Settings, revisions: Revisions) -> int:
     """About how many bytes a worker that writes and scores needs on a CPU, at its peak."""
     source = resolve_model(settings.model, revisions)
     scorers = scorer_memory(settings, own_critic=settings.model != CRITIC)
-    size = {"float32": 4, "bfloat16": 2, "float16": 2}.get(settings.precision, 1.15)
+    size = _bytes_a_weight(settings.precision)
     if source.base in PINNED:
         weights = _weight_count(source) * size
     else:
@@ -138,14 +151,14 @@ def worker_memory(settings: Settings, revisions: Revisions) -> int:
     return int(weights + min(4 * weights, 0.9 * GIB)) + scorers
 
 
-def gpu_memory(settings: Settings, revisions: Revisions) -> int:
-    """The fewest bytes that the same worker needs on a GPU. With more, its batches are larger."""
+def gpu_memory(settings: Settings, revisions: Revisions, *, writes: bool = True) -> int:
+    """The fewest bytes that the same worker, or one that only scores, needs on a GPU. More gives larger batches."""
     from speakeasy_batch.models.gpu import GPU
     from speakeasy_batch.models.language_model import precision_for
     from speakeasy_batch.models.size import BYTES_A_WEIGHT, weight_bytes
 
     needed = 2 * GIB  # for CUDA itself, the small scorers and a small batch
-    for name in {settings.model, CRITIC if settings.ranking else settings.model}:
+    for name in {*[settings.model] * writes, *[CRITIC] * settings.ranking}:
         source = resolve_model(name, revisions)
         config = supported_config(source.base, source.revision)
         precision = precision_for(config, "auto", GPU) if settings.precision == "auto" else settings.precision
@@ -155,7 +168,13 @@ def gpu_memory(settings: Settings, revisions: Revisions) -> int:
 
 def scorer_memory(settings: Settings, *, own_critic: bool = True) -> int:
     scorers = 1.4 + (0.3 if settings.ranking or "wrong_pos" in settings.gates else 0)
-    return int((scorers + (1.9 if settings.ranking and own_critic else 0)) * GIB)
+    critic = 1.9 * _bytes_a_weight(settings.precision) / _bytes_a_weight("int8")
+    return int((scorers + (critic if settings.ranking and own_critic else 0)) * GIB)
+
+
+def _bytes_a_weight(precision: str) -> float:
+    """On a CPU, where `auto` is int8."""
+    return {"float32": 4, "bfloat16": 2, "float16": 2}.get(precision, 1.15)
 
 
 def _weight_count(source: ModelSource) -> int:

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from speakeasy_batch.activity import phase
 from speakeasy_batch.decoding.beams import BeamSearch
+from speakeasy_batch.decoding.loop import shared_start
 from speakeasy_batch.decoding.vocabulary import Vocabulary
 from speakeasy_batch.models.language_model import LanguageModel
 from speakeasy_batch.translation.prompt import Source, conversation
@@ -11,6 +13,8 @@ from speakeasy_batch.words.languages import Language
 from speakeasy_batch.writers.replies import Reply
 
 BEAMS = 4
+WRITING_SHARE = 0.95  # of a shard's time; the checks take the rest
+BEAM_TOKENS_A_CHARACTER = 0.6  # that all the beams run, as a rule, for each one of the English
 
 
 class LocalTranslator:
@@ -22,5 +26,9 @@ class LocalTranslator:
 
     def __call__(self, sources: Sequence[Source]) -> list[Reply]:
         prompts = [self._prompts.chat_prompt(source.request) for source in sources]
+        shared = len(shared_start(list(prompts)))
+        read = shared + sum(len(prompt) - shared for prompt in prompts)
+        to_write = BEAM_TOKENS_A_CHARACTER * sum(len(source.sentence) for source in sources)
+        phase("writing", (0.0, WRITING_SHARE), read + to_write, "tokens")
         written = self._decoder.decode(prompts, [source.most_tokens for source in sources])
         return [Reply(self._vocabulary.text(tokens).partition("\n")[0], is_cut=not ended) for tokens, ended in written]

@@ -183,3 +183,11 @@ def test_damaged_scores_stop_readers_and_are_made_again(harbour, harm):
 def test_a_mistyped_bank_is_refused_and_not_made(out):
     assert speakeasy("rescore", out).status == 2
     assert not out.exists()
+
+
+@pytest.mark.parametrize("precision", ["int8", "float16", "float32"])
+def test_the_writers_precision_is_not_forced_on_the_machine_that_scores(out, precision):
+    build_bank(out, ["harbour"], precision=precision)
+    with newer(Checker()) as checker:
+        rescore(out)
+    assert checker.settings.precision == "auto"

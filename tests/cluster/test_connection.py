@@ -6,7 +6,7 @@ import psutil
 import pytest
 import ray
 
-from speakeasy_batch.cluster import internals
+from speakeasy_batch.cluster import connection, internals
 from speakeasy_batch.cluster.connection import connect, has_no_autoscaler
 from speakeasy_batch.errors import InputError, SpeakeasyError
 
@@ -56,3 +56,15 @@ def test_a_cluster_is_fixed_if_its_monitor_has_nothing_to_scale_by(monkeypatch, 
 def test_a_ray_started_here_is_fixed_and_its_workers_are_no_nicer_than_we_are(cluster):
     assert has_no_autoscaler()
     assert ray.get(ray.remote(lambda: os.nice(0)).remote()) == os.nice(0)
+
+
+@pytest.mark.parametrize(("platform", "gpus"), [("darwin", 0), ("linux", None)])
+def test_ray_is_not_left_to_count_apples_gpu(platform, gpus, monkeypatch):
+    started = []
+    monkeypatch.setattr(connection, "sys", SimpleNamespace(platform=platform))
+    monkeypatch.setattr(internals, "forget_token", lambda: None)
+    monkeypatch.setattr(ray, "is_initialized", lambda: False)
+    monkeypatch.setattr(ray, "shutdown", lambda: None)
+    monkeypatch.setattr(ray, "init", lambda **options: started.append(options["num_gpus"]))
+    with connect(None):
+        assert started == [gpus]

@@ -90,3 +90,12 @@ def test_node_types_promise_no_growth_where_no_autoscaler_runs():
 def test_bad_options_are_refused(options):
     with pytest.raises(InputError, match=next(iter(options)).replace("_", "-")):
         ClusterOptions(**options)
+
+
+@pytest.mark.parametrize(
+    ("free", "case", "is_said"), [(7, {}, True), (10, {}, False), (7, {"shards": 1}, False), (7, {"workers": 1}, False)]
+)
+def test_a_line_says_when_free_memory_leaves_cores_idle(free, case, is_said, capsys):
+    busy = Node("laptop", cpus=8, memory=free * GIB, installed_memory=16 * GIB)
+    choose([busy], memory=5 * GIB, embedded=True, **case)
+    assert ("so the job uses 4 of the 8 cores" in capsys.readouterr().err) == is_said

@@ -14,11 +14,17 @@ from speakeasy_batch.cluster.sizing import Node
 from speakeasy_batch.errors import InputError
 from speakeasy_batch.models import gpu
 from speakeasy_batch.models.families import supported_config
-from speakeasy_batch.settings import Settings
+from speakeasy_batch.settings import SERVED, Settings
+from speakeasy_batch.speech.voices import Voice
+from speakeasy_batch.stages.distractors.recipe import Recipe
+from speakeasy_batch.stages.distractors.stage import OptionsLoader
 from speakeasy_batch.stages.generate.stage import GenerateLoader
 from speakeasy_batch.stages.loading import GIB
+from speakeasy_batch.stages.score.stage import ScoreLoader
+from speakeasy_batch.stages.speak.stage import VoiceLoader
 from speakeasy_batch.training.arithmetic import Arithmetic
 from speakeasy_batch.training.options import TrainingOptions
+from testbed.command_line import speakeasy
 from testbed.tiny_models import tiny_llama
 
 CUDA_13 = ["sm_75", "sm_80", "sm_86", "sm_90", "sm_100", "sm_120", "compute_120"]
@@ -100,13 +106,58 @@ def test_a_node_sizes_its_own_copy_of_a_model(install, tmp_path):
     assert loader.gpu_fault({"model": copy}) == "The Card has 1.0 GiB and the job needs 2.0"
 
 
-def test_a_local_pool_is_then_sized_for_the_cpu_unless_a_gpu_was_asked_for(install, monkeypatch, capsys):
-    loader = GenerateLoader(Settings.preset("thesis"), {})
+@pytest.mark.parametrize(
+    ("loader", "needed"),
+    [
+        (ScoreLoader(Settings(), {}), "5.2"),  # the critic's 3.2 GiB, which take 1.9 on a CPU
+        (ScoreLoader(Settings.preset("thesis"), {}), "2.0"),
+        (GenerateLoader(Settings(model=f"{SERVED}large"), {}), "5.2"),
+        (OptionsLoader(Recipe(), None, None, ()), "5.2"),
+        (OptionsLoader(Recipe(source="mix"), None, None, ()), "2.0"),
+    ],
+)
+def test_a_worker_that_only_scores_counts_its_critic_in_half_precision(install, loader, needed):
+    install(gib=1)
+    assert loader.gpu_fault({}) == f"The Card has 1.0 GiB and the job needs {needed}"
+
+
+@pytest.fixture
+def machine_with_a_gpu(monkeypatch):
     monkeypatch.setattr(connection, "connect", lambda address: nullcontext(True))
     monkeypatch.setattr(connection, "live_nodes", lambda **_: [Node("here", cpus=8, gpus=1, memory=32 * GIB)])
     monkeypatch.setattr(connection, "has_no_autoscaler", lambda: True)
     monkeypatch.setattr(shipping, "ship", lambda *_, **__: None)
     monkeypatch.setattr(pool, "Pool", lambda demand, *_: SimpleNamespace(demand=demand, close=lambda: None))
+
+
+@pytest.mark.parametrize(
+    ("gib", "workers", "shards", "share"), [(12, None, 5, 0.5), (8, None, 5, 1), (8, 1, 5, 0.5), (8, None, 1, 0.5)]
+)
+def test_workers_share_a_gpu_only_if_they_fit(install, machine_with_a_gpu, gib, workers, shards, share, capsys):
+    install(gib=gib)
+    options = ClusterOptions(workers=workers, gpus_per_worker=0.5)
+    with runner._open_pool(GenerateLoader(Settings(), {}), options, shards) as opened:
+        assert opened.demand.gpus == share
+    assert ("needs 10.4 for 2 workers, so each worker takes a whole GPU" in capsys.readouterr().err) == (share == 1)
+
+
+def test_speech_takes_the_cores_and_leaves_the_gpu(machine_with_a_gpu):
+    with runner._open_pool(VoiceLoader(Voice("any.onnx", "", "")), ClusterOptions(), 2) as opened:
+        assert (opened.demand.gpus, opened.demand.cpus) == (0, 4)
+
+
+@pytest.mark.parametrize(("options", "device"), [([], "cuda"), (["--gpus-per-worker", "0"], "cpu")])
+def test_a_preview_runs_where_the_job_would(install, options, device, monkeypatch):
+    def make_worker(self, paths, device):
+        raise InputError(f"Loading on {device}.")
+
+    monkeypatch.setattr(GenerateLoader, "make_worker", make_worker)
+    install()
+    assert f"Loading on {device}." in speakeasy("generate", "--words", "cat", "--preview", *options).err
+
+
+def test_a_local_pool_is_then_sized_for_the_cpu_unless_a_gpu_was_asked_for(install, machine_with_a_gpu, capsys):
+    loader = GenerateLoader(Settings.preset("thesis"), {})
     install(major=6, minor=1)
     with runner._open_pool(loader, ClusterOptions(), 2) as opened:
         assert (opened.demand.gpus, opened.demand.cpus) == (0, 4)

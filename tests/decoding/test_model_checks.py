@@ -219,3 +219,8 @@ def test_a_containers_limit_counts(tmp_path, monkeypatch):
     for text, is_limit in (("max\n", False), ("1000\n", True)):
         Path(tmp_path, "limit").write_text(text)
         assert (size.device_memory(CPU) == 1000) == is_limit
+
+
+def test_a_scorers_budget_holds_its_critic_in_float32():
+    without = preflight.scorer_memory(Settings(), own_critic=False)
+    assert preflight.scorer_memory(Settings(precision="float32")) - without > 4 * 1.71e9

@@ -125,8 +125,9 @@ def test_the_models_that_were_used_longest_ago_make_room(llama, cache, monkeypat
         (cache / name).mkdir(parents=True)
         (cache / name / "layer").write_bytes(bytes(10))
         os.utime(cache / name, (0, 1000 - age))
+    (cache / ".DS_Store").touch()
     logits(llama)
-    assert sorted(folder.name for folder in cache.iterdir() if len(folder.name) < 24) == ["new", "older"]
+    assert sorted(path.name for path in cache.iterdir() if len(path.name) < 24) == [".DS_Store", "new", "older"]
 
 
 @needs_x86

@@ -8,7 +8,7 @@ import pytest
 import torch
 from transformers import pipeline
 
-from speakeasy_batch import add_distractors, export_bank, read_bank
+from speakeasy_batch import activity, add_distractors, export_bank, read_bank
 from speakeasy_batch.distractors.candidates import Candidate, Pool, general_words
 from speakeasy_batch.distractors.chooser import Chooser
 from speakeasy_batch.distractors.closeness import WEIGHTS
@@ -88,6 +88,15 @@ def test_words_that_would_be_right_too_are_rejected():
     chooser = Chooser([Entry(word, "NOUN", "A1") for word in right + wrong])
     assert sorted(chooser.choose([blank], 2, "masked")[0]) == sorted(wrong)
     assert chooser.choose([blank], 3, "masked") == ["open_context"]
+
+
+def test_a_shard_advances_with_each_sentence(monkeypatch):
+    blank, shares = marked_blank("I had a bowl of [soup] for lunch.", "soup", "NOUN", "A1"), []
+    monkeypatch.setattr(Chooser, "_pick", lambda *_: shares.append(activity.report().share) or [])
+    activity.begin_shard()
+    Chooser([Entry("music", "NOUN", "A1")]).choose([blank] * 4, 1, "masked")
+    activity.end_shard()
+    assert sorted(set(shares)) == [0, 0.25, 0.5, 0.75]
 
 
 def test_the_critic_lets_close_words_through_and_stops_right_ones(real_scorers):

@@ -4,7 +4,9 @@ import pytest
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
+from speakeasy_batch import activity
 from speakeasy_batch.decoding.beams import BeamSearch
+from speakeasy_batch.errors import InputError
 from speakeasy_batch.models.hub import model_folder
 from speakeasy_batch.models.language_model import LanguageModel
 from speakeasy_batch.translation.checks import checked
@@ -19,7 +21,11 @@ SMALL, CPU, SPANISH = "HuggingFaceTB/SmolLM2-135M-Instruct", torch.device("cpu")
 
 def test_a_real_model_writes_what_transformers_does_from_the_servers_messages():
     sources = [Source("The dog is big."), Source("I book a room.", "book", "reservar")]
-    replies = LocalTranslator(LanguageModel.load(SMALL, "float32", CPU, "chat"), SPANISH, beams=1)(sources)
+    translate = LocalTranslator(LanguageModel.load(SMALL, "float32", CPU, "chat"), SPANISH, beams=1)
+    activity.begin_shard()
+    replies, share = translate(sources), activity.report().share
+    activity.end_shard()
+    assert share > 0.8
     folder = model_folder(SMALL)
     tokenizer, network = AutoTokenizer.from_pretrained(folder), AutoModelForCausalLM.from_pretrained(folder).float()
     for source, reply in zip(sources, replies, strict=True):
@@ -60,6 +66,13 @@ def test_beams_find_what_transformers_beams_do(tmp_path):
     model = LanguageModel.load(str(folder), "float32", CPU).transformer
     written = BeamSearch(model, torch.zeros(len(model.embeddings), dtype=torch.bool), 4).decode(prompts, [6] * 3)
     assert [tokens for tokens, _ in written] == by_width[4] != by_width[1]
+
+
+def test_an_overflow_is_an_error_that_names_a_remedy(tmp_path):
+    model = LanguageModel.load(str(tiny_llama(tmp_path)), "float32", CPU).transformer
+    model.embeddings = model.embeddings.index_fill(0, torch.tensor([7]), torch.inf)
+    with pytest.raises(InputError, match=r"not a number.*--gpus-per-worker 0"):
+        BeamSearch(model, torch.zeros(len(model.embeddings), dtype=torch.bool), 4).decode([[5, 6], [5, 7]], [3, 3])
 
 
 @pytest.mark.parametrize(

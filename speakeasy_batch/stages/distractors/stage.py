@@ -8,15 +8,16 @@ from types import SimpleNamespace
 
 import polars as pl
 
-from speakeasy_batch.activity import phase
 from speakeasy_batch.bank import schema
 from speakeasy_batch.bank.options import BASIS, CARD, TRIED, StoredOptions
 from speakeasy_batch.cluster.stage import Failure, Input, Worker
 from speakeasy_batch.distractors.gaps import Blank, blanks_of
+from speakeasy_batch.settings import Settings
 from speakeasy_batch.stages.annotating import AnnotatingStage
 from speakeasy_batch.stages.distractors.recipe import Recipe
 from speakeasy_batch.stages.inputs import model_input
 from speakeasy_batch.stages.loading import GIB, TorchLoader
+from speakeasy_batch.stages.preflight import checker_models, fetch_models, gpu_memory
 from speakeasy_batch.storage import Location
 from speakeasy_batch.words.entry import Entry
 
@@ -38,18 +39,24 @@ class OptionsLoader(TorchLoader):
     def memory(self) -> int:
         return int((4.5 if self.recipe.uses_critic else 2) * GIB)
 
+    def gpu_memory(self, paths: Mapping[str, Path]) -> int:
+        return gpu_memory(self._checker, {}, writes=False)
+
+    def fetch_models(self) -> None:
+        fetch_models(checker_models(self._checker))
+
+    @property
+    def _checker(self) -> Settings:
+        """Those under which a scorer loads the same models."""
+        return Settings(ranking=self.recipe.uses_critic, gates=("wrong_pos",))
+
     def make_worker(self, paths: Mapping[str, Path], device: str) -> Worker:
         from speakeasy_batch.distractors.chooser import Chooser
         from speakeasy_batch.models.predictor.model import Predictor
 
         predictor = Predictor.load(paths.get("predictor")) if self.recipe.uses_predictor else None
         chooser = Chooser(self.listed, self.blocklist, predictor, device, self.recipe.uses_critic)
-
-        def run(blanks: list[Blank]) -> list[Outcome]:
-            phase("trying words in the gaps")
-            return chooser.choose(blanks, self.recipe.n, self.recipe.source)
-
-        return SimpleNamespace(run=run)
+        return SimpleNamespace(run=lambda blanks: chooser.choose(blanks, self.recipe.n, self.recipe.source))
 
 
 class OptionsStage(AnnotatingStage[Blank, Outcome]):

@@ -90,10 +90,10 @@ class _Sample(WritingStage):
             self.samples.append((task, replace(outcome, error=str(unanswered)) if unanswered else outcome))
 
 
-def preview(order: Order, out: Location | None) -> Preview:
+def preview(order: Order, out: Location | None, *, on_cpu: bool = False) -> Preview:
     """Plan as `generate` would, and run a sample of the plan in this process."""
     store = Store.load(out) if out is not None and find_manifest(out) else Store("", new_manifest())
-    with LocalCopies() as copies, Runner(None) as runner:
+    with LocalCopies() as copies, Runner(None, on_cpu=on_cpu) as runner:
         intent = work_out(store, order, copies, runner.local_device)
         tasks = [job.task for job in intent.jobs if job.task.wanted]
         for line in describe_ambiguous(unsettled(intent.settings.briefed(task.entry) for task in tasks)):

@@ -21,7 +21,7 @@ from speakeasy_batch.stages.generate.messages import Outcome, Shard, Task
 from speakeasy_batch.stages.generate.plan import Job, shards_of
 from speakeasy_batch.stages.inputs import inputs_of
 from speakeasy_batch.stages.loading import TorchLoader
-from speakeasy_batch.stages.preflight import gpu_memory, scorer_memory, worker_memory
+from speakeasy_batch.stages.preflight import checker_models, fetch_models, gpu_memory, scorer_memory, worker_memory
 from speakeasy_batch.words.known import KnownWords
 from speakeasy_batch.writers.writer import Draft, Draw
 
@@ -40,7 +40,10 @@ class GenerateLoader(TorchLoader):
         return scorer_memory(settings) if settings.is_served else worker_memory(settings, self.revisions)
 
     def gpu_memory(self, paths: Mapping[str, Path]) -> int:
-        return self.memory() if self.settings.is_served else gpu_memory(self.settings.changed(paths), self.revisions)
+        return gpu_memory(self.settings.changed(paths), self.revisions, writes=not self.settings.is_served)
+
+    def fetch_models(self) -> None:
+        fetch_models(checker_models(self.settings))
 
     def make_worker(self, paths: Mapping[str, Path], device: str) -> Worker:
         from speakeasy_batch.stages.generate.served_worker import ServedWorker

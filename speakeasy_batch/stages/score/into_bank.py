@@ -14,13 +14,13 @@ from speakeasy_batch.settings import Settings
 from speakeasy_batch.stages import preflight
 from speakeasy_batch.stages.inputs import LocalCopies
 from speakeasy_batch.stages.pace import Pace
-from speakeasy_batch.stages.score.stage import ScoreLoader, ScoreStage, Sentence, for_scoring
+from speakeasy_batch.stages.score.stage import ScoreLoader, ScoreStage, Sentence, for_scoring_a_bank
 
 Take = Callable[[dict[int, Assessment]], None]  # stages a shard's rows in the store, from their assessments by place
 
 
 def checked_loader(settings: Settings, revisions: Revisions, copies: LocalCopies) -> ScoreLoader:
-    local = copies.of(for_scoring(settings))
+    local = copies.of(for_scoring_a_bank(settings))
     preflight.check_scorers(local, revisions)
     return ScoreLoader(local, revisions)
 

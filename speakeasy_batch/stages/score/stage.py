@@ -14,7 +14,7 @@ from speakeasy_batch.models.hub import Revisions
 from speakeasy_batch.settings import Settings
 from speakeasy_batch.stages.inputs import LocalCopies, inputs_of
 from speakeasy_batch.stages.loading import TorchLoader
-from speakeasy_batch.stages.preflight import scorer_memory
+from speakeasy_batch.stages.preflight import checker_models, fetch_models, gpu_memory, scorer_memory
 from speakeasy_batch.words.entry import Entry
 
 SHARD_ROWS = 256
@@ -36,6 +36,12 @@ class ScoreLoader(TorchLoader):
 
     def memory(self) -> int:
         return scorer_memory(self.settings)
+
+    def gpu_memory(self, paths: Mapping[str, Path]) -> int:
+        return gpu_memory(self.settings, self.revisions, writes=False)
+
+    def fetch_models(self) -> None:
+        fetch_models(checker_models(self.settings))
 
     def make_worker(self, paths: Mapping[str, Path], device: str) -> Worker:
         from speakeasy_batch.quality.assessor import Assessor
@@ -75,10 +81,15 @@ def for_scoring(settings: Settings) -> Settings:
     return replace(settings, model=Settings.model, vectors="", known=())
 
 
+def for_scoring_a_bank(settings: Settings) -> Settings:
+    """Its precision was chosen for the machine that wrote it."""
+    return replace(for_scoring(settings), precision="auto")
+
+
 def assess(rows: Sequence[tuple[Entry, str]], settings: Settings, revisions: Revisions) -> list[Assessment]:
     """Each row's scores and verdict, from models in this process. If one cannot be had, none is given."""
     with LocalCopies() as copies:
-        loader = ScoreLoader(copies.of(for_scoring(settings)), revisions)
+        loader = ScoreLoader(copies.of(for_scoring_a_bank(settings)), revisions)
         stage = ScoreStage([Sentence(place, *row) for place, row in enumerate(rows)], loader)
         run_stage(stage, None)
     for place, reason in stage.failures.items():

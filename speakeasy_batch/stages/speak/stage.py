@@ -21,6 +21,7 @@ SHARD_CLIPS = 16
 @dataclass(frozen=True)
 class VoiceLoader(Loader):
     voice: Voice
+    uses_gpu = False
 
     def inputs(self) -> dict[str, Input]:
         if (weights := self.voice.own_file) is None:

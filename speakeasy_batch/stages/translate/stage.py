@@ -79,12 +79,7 @@ class TranslatorLoader(TorchLoader):
             return SimpleNamespace(run=ask_the_driver)
         model = LanguageModel.load(str(paths.get("model", self.model)), "auto", place, "chat", self.revisions)
         translate = LocalTranslator(model, language)
-
-        def run(sources: list[Source]) -> list[Translation]:
-            phase("writing")
-            return checked(sources, translate(sources), language, embed)
-
-        return SimpleNamespace(run=run)
+        return SimpleNamespace(run=lambda sources: checked(sources, translate(sources), language, embed))
 
 
 class TranslateStage(AnnotatingStage[Source, Outcome]):
