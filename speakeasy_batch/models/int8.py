@@ -81,9 +81,9 @@ class Int8Linear:
 
     def _with_one_scale(self, product: OneDnnProduct, x: Tensor) -> Tensor:
         """The kernel's output is then the answer."""
-        width = self._rotation.width
+        blocks, width = _mixed_across_parts(x, self._rotation), self._rotation.width
         rotation, shift = _packed_hadamard(width, _TOP / NORMED_REACH), _half_past_zero(width)
-        shifted = torch.ops.mkldnn._linear_pointwise(x.reshape(-1, width), rotation, shift, "hardtanh", (0, 255), "")
+        shifted = torch.ops.mkldnn._linear_pointwise(blocks, rotation, shift, "hardtanh", (0, 255), "")
         unsigned = shifted.view(x.shape).to(torch.int32).to(torch.uint8)  # only casts through int32 are vectorised
         if self._gelu and isinstance(product, ConvolutionProduct):  # torch's int8 convolution cannot end with GELU
             return _gelu(product(unsigned, self._bias))
@@ -102,16 +102,13 @@ def _gelu(x: Tensor) -> Tensor:
 
 def _plan(inputs: int, normed: bool) -> tuple[bool, Rotation]:
     """Whether one scale serves all rows, and how they are turned."""
-    kernels, width = int8_kernels(), ROTATION_WIDTH
-    if normed and (kernels == "vnni" or (kernels == "x86" and inputs <= NARROW_INPUTS)):
-        # One channel may hold a row's whole length, the root of `inputs`. Spread this wide, it is still within reach.
-        while inputs > width * NORMED_REACH**2:
-            width *= 2
-        return True, Rotation(math.gcd(width, inputs))
-    if kernels == "x86":  # a wider spread wins back some of the lost bit
+    kernels, is_narrow = int8_kernels(), inputs <= NARROW_INPUTS
+    has_one_scale = normed and (kernels == "vnni" or (kernels == "x86" and is_narrow))
+    # A wider spread keeps a wide row's huge channels within one scale's reach, and wins back some of x86's lost bit.
+    if (not is_narrow) if has_one_scale else kernels == "x86":
         width = math.gcd(STEP_WIDTH, inputs)
-        return False, Rotation(width, math.gcd(STEP_WIDTH, inputs // width))
-    return False, Rotation(math.gcd(width, inputs))
+        return has_one_scale, Rotation(width, math.gcd(STEP_WIDTH, inputs // width))
+    return has_one_scale, Rotation(math.gcd(ROTATION_WIDTH, inputs))
 
 
 def _quantised(weight: Tensor, rotation: Rotation, top: int) -> tuple[Tensor, Tensor]:
@@ -136,12 +133,17 @@ def _largest(x: Tensor) -> Tensor:
 
 
 def _rotated(x: Tensor, rotation: Rotation) -> Tensor:
-    width, parts = rotation
-    blocks = (_hadamard(parts, 1.0) @ x.unflatten(-1, (parts, -1)) if parts > 1 else x).reshape(-1, width)
+    blocks, width = _mixed_across_parts(x, rotation), rotation.width
     if int8_kernels() == "portable":
         return (blocks @ _hadamard(width, 1.0)).view(x.shape)
     turned: Tensor = torch.ops.mkldnn._linear_pointwise(blocks, _packed_hadamard(width, 1.0), None, *NO_ENDING)
     return turned.view(x.shape)
+
+
+def _mixed_across_parts(x: Tensor, rotation: Rotation) -> Tensor:
+    """A rotation's first step, as [blocks, width]."""
+    width, parts = rotation
+    return (_hadamard(parts, 1.0) @ x.unflatten(-1, (parts, -1)) if parts > 1 else x).reshape(-1, width)
 
 
 @cache

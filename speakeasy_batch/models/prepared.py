@@ -17,7 +17,7 @@ from torch import Tensor
 
 from speakeasy_batch.models.hardware import has_only_avx2, int8_kernels
 
-FORMAT_VERSION = 3  # raise it with any change to how weights are prepared
+FORMAT_VERSION = 4  # raise it with any change to how weights are prepared
 MOST_BYTES = 8 * 2**30  # of other models' files; those that were used longest ago go first
 LEAST_MODEL_BYTES = 2**26  # a smaller model is prepared as fast as it is read
 
