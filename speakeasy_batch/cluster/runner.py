@@ -136,13 +136,13 @@ def _open_pool(loader: Loader, cluster: ClusterOptions, shards: int) -> Iterator
     with connect(cluster.address) as embedded:
         nodes = live_nodes(embedded=embedded, is_fixed=has_no_autoscaler())
         if embedded and cluster.gpus_per_worker != 0 and nodes[0].gpus:
-            cluster = _suited_to_the_gpu(cluster, loader, shards)
+            cluster = _suited_to_the_gpu(cluster, loader, min(cluster.workers or shards, shards, nodes[0].cpus))
         demand = choose_demand(nodes, cluster, memory=loader.memory(), shards=shards, embedded=embedded)
         with closing(Pool(demand, cluster, loader, ship(loader.inputs(), same_machine=embedded))) as pool:
             yield pool
 
 
-def _suited_to_the_gpu(cluster: ClusterOptions, loader: Loader, shards: int) -> ClusterOptions:
+def _suited_to_the_gpu(cluster: ClusterOptions, loader: Loader, most_workers: int) -> ClusterOptions:
     """Ray counts GPUs that this build of torch may be unable to drive, or that are too small."""
     paths = loader.local_paths()
     if fault := loader.gpu_fault(paths):
@@ -150,8 +150,9 @@ def _suited_to_the_gpu(cluster: ClusterOptions, loader: Loader, shards: int) -> 
             raise InputError(f"{fault}. Leave out --gpus-per-worker to use the CPU.")
         say(f"{fault}, so the work runs on the CPU.")
         return replace(cluster, gpus_per_worker=0)
-    sharing = min(workers_a_gpu(cluster.gpus_per_worker or 1), cluster.workers or shards, shards)
-    if sharing > 1 and (fault := loader.gpu_fault(paths, sharing)):
-        say(f"{fault} for {sharing} workers, so each worker takes a whole GPU.")
-        return replace(cluster, gpus_per_worker=1)
-    return cluster
+    sharing = min(workers_a_gpu(cluster.gpus_per_worker or 1), most_workers)
+    fitting = next((count for count in range(sharing, 1, -1) if not loader.gpu_fault(paths, count)), 1)
+    if fitting == sharing:
+        return cluster
+    say(f"The GPU has memory for only {fitting} of the {sharing} workers that were to share it.")
+    return replace(cluster, gpus_per_worker=1 / fitting)

@@ -71,9 +71,9 @@ def choose_demand(
     gpus = options.gpus_per_worker
     if gpus is None:
         gpus = float(any(node.gpus for node in nodes) or not any(node.cpus for node in nodes))
-    threads = _threads(nodes, memory, shards)
+    threads, needed = _threads(nodes, memory, shards), memory
     if embedded and not gpus:
-        memory = memory_to_be_had(memory, nodes[0].memory)
+        memory = memory_to_be_had(needed, nodes[0].memory)
     demand = Demand(gpus=gpus) if gpus else Demand(cpus=threads, memory=memory)
 
     room = demand.room(nodes)
@@ -85,17 +85,20 @@ def choose_demand(
         rest = "" if embedded else " The rest start if nodes join."
         say(f"{place} has room for {room} of the {options.workers} workers asked for.{rest}")
     elif embedded and not (gpus or options.workers):
-        _mention_idle_cores(nodes[0], demand, shards)
+        _mention_idle_cores(nodes[0], demand, needed, shards)
     return demand
 
 
-def _mention_idle_cores(node: Node, demand: Demand, shards: int) -> None:
+def _mention_idle_cores(node: Node, demand: Demand, needed: int, shards: int) -> None:
     """Threads do not follow the free memory, so the cores of a worker that does not fit go to no other."""
-    room, usual_room = demand.room([node]), demand.room([replace(node, memory=node.usual_memory)])
+    room, usual_room = (
+        demand.room([node]),
+        replace(demand, memory=needed).room([replace(node, memory=node.usual_memory)]),
+    )
     if room < min(usual_room, shards):
         say(
             f"Only {node.memory / 2**30:.1f} GiB of memory is free, so the job uses {room * demand.cpus} of the "
-            f"{node.cpus} cores. It is quicker if you close other programs and run it again."
+            f"{node.cpus} cores. Closing other programs before a run makes room for more workers."
         )
 
 

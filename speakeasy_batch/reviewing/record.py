@@ -30,7 +30,7 @@ from speakeasy_batch.reviewing.translation_columns import returned_cells
 from speakeasy_batch.reviewing.verdicts import Change, Verdicts, weigh
 from speakeasy_batch.settings import Settings
 from speakeasy_batch.stages.generate.bank_settings import recorded_revisions, recorded_settings
-from speakeasy_batch.stages.score.stage import assess
+from speakeasy_batch.stages.score.stage import assess, for_scoring_a_bank
 from speakeasy_batch.stages.score.stored import scores_of
 from speakeasy_batch.storage import Location, redact, writer_lock
 
@@ -140,7 +140,7 @@ def _record(bank: Location, sheet: Location, reviewer: str | None) -> ReviewSumm
             raise InputError("\n".join([heading + cause, *listed(verdicts.problems)]))
 
         passed_over = list(unrecorded(returned, snapshot, translations.columns))
-        scores = _assess(verdicts.changes, ledger, settings, recorded_revisions(store.manifest))
+        scores = _assess(verdicts.changes, ledger, for_scoring_a_bank(settings), recorded_revisions(store.manifest))
         time = datetime.now(UTC)
         # Written down, so that a moved sentence keeps its card when the one that crowded it out is rejected.
         log = [row | {"action": CHECK, "previous_sentence": None, "time": time} for row in ledger.moved()]

@@ -14,7 +14,7 @@ from speakeasy_batch.writers.replies import Reply
 
 BEAMS = 4
 WRITING_SHARE = 0.95  # of a shard's time; the checks take the rest
-BEAM_TOKENS_A_CHARACTER = 0.6  # that all the beams run, as a rule, for each one of the English
+TOKENS_A_CHARACTER = 0.25  # that a beam runs, as a rule, for each one of the English
 
 
 class LocalTranslator:
@@ -22,13 +22,13 @@ class LocalTranslator:
         transformer = model.transformer
         self._prompts = replace(model.prompts, conversation=conversation(language))
         self._vocabulary = Vocabulary(model.prompts.tokenizer, len(transformer.embeddings), transformer.device)
-        self._decoder = BeamSearch(transformer, self._vocabulary.ends, beams)
+        self._decoder, self._beams = BeamSearch(transformer, self._vocabulary.ends, beams), beams
 
     def __call__(self, sources: Sequence[Source]) -> list[Reply]:
         prompts = [self._prompts.chat_prompt(source.request) for source in sources]
         shared = len(shared_start(list(prompts)))
         read = shared + sum(len(prompt) - shared for prompt in prompts)
-        to_write = BEAM_TOKENS_A_CHARACTER * sum(len(source.sentence) for source in sources)
+        to_write = self._beams * TOKENS_A_CHARACTER * sum(len(source.sentence) for source in sources)
         phase("writing", (0.0, WRITING_SHARE), read + to_write, "tokens")
         written = self._decoder.decode(prompts, [source.most_tokens for source in sources])
         return [Reply(self._vocabulary.text(tokens).partition("\n")[0], is_cut=not ended) for tokens, ended in written]

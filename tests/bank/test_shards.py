@@ -1,27 +1,24 @@
-import random
-
 import pytest
 
-from speakeasy_batch.stages.generate.messages import Task
-from speakeasy_batch.stages.generate.plan import Job, shards_of
-from speakeasy_batch.words.entry import Entry
+from testbed.banks import StandIn, build_bank, rows_of
 
 
-def jobs(count):
-    return [Job(str(number), Task(Entry(f"word{number}"), 3)) for number in range(count)]
+def words(count):
+    return [letter * 3 for letter in "abcdefghijklmnopqrstuvwxyz"[:count]]
 
 
-@pytest.mark.parametrize(("entries", "sizes"), [(0, []), (50, [50]), (51, [26, 25]), (101, [34, 34, 33])])
-def test_no_worker_is_left_with_a_scrap(entries, sizes):
-    assert list(map(len, shards_of(jobs(entries), 50))) == sizes
+class StopsAfterAShard(StandIn):
+    def run_shards(self, shards, settings):
+        yield from super().run_shards(shards[:1], settings)
+        raise KeyboardInterrupt
 
 
-def test_a_resumed_run_has_the_shards_that_were_left():
-    chance = random.Random(0)
-    for _ in range(300):
-        planned, size = jobs(chance.randint(1, 90)), chance.randint(1, 20)
-        shards = shards_of(planned, size)
-        assert [task for shard in shards for task in shard] == [job.task for job in planned]
-        assert max(map(len, shards)) <= size
-        left = [shard for shard in shards if chance.random() < 0.6]
-        assert shards_of([Job("", task) for shard in left for task in shard], size) == left
+@pytest.mark.parametrize(("entries", "sizes"), [(10, [10]), (11, [6, 5]), (20, [10, 10]), (21, [10, 10, 1])])
+def test_a_job_of_two_shards_is_halved_and_a_resumed_one_is_cut_as_before(tmp_path, entries, sizes):
+    calm, stopping, resuming = StandIn(), StopsAfterAShard(), StandIn()
+    expected = build_bank(tmp_path / "calm", words(entries), shard_size=10, stand_in=calm)
+    assert list(map(len, calm.shards)) == sizes
+    with pytest.raises(KeyboardInterrupt):
+        build_bank(tmp_path / "bank", words(entries), shard_size=10, stand_in=stopping)
+    assert rows_of(build_bank(tmp_path / "bank", words(entries), shard_size=10, stand_in=resuming)) == rows_of(expected)
+    assert stopping.shards + resuming.shards == calm.shards

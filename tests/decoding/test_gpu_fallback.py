@@ -16,6 +16,7 @@ from speakeasy_batch.models import gpu
 from speakeasy_batch.models.families import supported_config
 from speakeasy_batch.settings import SERVED, Settings
 from speakeasy_batch.speech.voices import Voice
+from speakeasy_batch.stages import preflight
 from speakeasy_batch.stages.distractors.recipe import Recipe
 from speakeasy_batch.stages.distractors.stage import OptionsLoader
 from speakeasy_batch.stages.generate.stage import GenerateLoader
@@ -24,6 +25,7 @@ from speakeasy_batch.stages.score.stage import ScoreLoader
 from speakeasy_batch.stages.speak.stage import VoiceLoader
 from speakeasy_batch.training.arithmetic import Arithmetic
 from speakeasy_batch.training.options import TrainingOptions
+from testbed.banks import StandIn, build_bank, write_rows
 from testbed.command_line import speakeasy
 from testbed.tiny_models import tiny_llama
 
@@ -131,14 +133,36 @@ def machine_with_a_gpu(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("gib", "workers", "shards", "share"), [(12, None, 5, 0.5), (8, None, 5, 1), (8, 1, 5, 0.5), (8, None, 1, 0.5)]
+    ("gib", "asked", "workers", "shards", "share"),
+    [
+        (12, 0.5, None, 5, 0.5),
+        (8, 0.5, None, 5, 1),  # each needs 5.2 GiB
+        (16, 0.25, None, 5, 1 / 3),
+        (8, 0.5, 1, 5, 0.5),
+        (8, 0.5, None, 1, 0.5),
+        (48, 0.1, None, 50, 0.1),  # the cores allow only eight
+    ],
 )
-def test_workers_share_a_gpu_only_if_they_fit(install, machine_with_a_gpu, gib, workers, shards, share, capsys):
+def test_only_workers_that_fit_share_a_gpu(install, machine_with_a_gpu, gib, asked, workers, shards, share, capsys):
     install(gib=gib)
-    options = ClusterOptions(workers=workers, gpus_per_worker=0.5)
+    options = ClusterOptions(workers=workers, gpus_per_worker=asked)
     with runner._open_pool(GenerateLoader(Settings(), {}), options, shards) as opened:
         assert opened.demand.gpus == share
-    assert ("needs 10.4 for 2 workers, so each worker takes a whole GPU" in capsys.readouterr().err) == (share == 1)
+    assert ("The GPU has memory for only" in capsys.readouterr().err) == (share != asked)
+
+
+@pytest.mark.parametrize(("options", "device"), [([], "cuda"), (["--gpus-per-worker", "0"], "cpu")])
+def test_a_corrected_entry_is_checked_where_the_job_runs(install, options, device, tmp_path, monkeypatch):
+    def make_worker(self, paths, device):
+        raise InputError(f"Loading on {device}.")
+
+    listed, bank = tmp_path / "list.csv", tmp_path / "bank"
+    build_bank(bank, write_rows(listed, [{"word": "cat", "cefr": "A1"}]))
+    write_rows(listed, [{"word": "cat", "cefr": "B2"}])
+    monkeypatch.setattr(preflight, "fingerprints", StandIn().fingerprints)
+    monkeypatch.setattr(ScoreLoader, "make_worker", make_worker)
+    install()
+    assert f"Loading on {device}." in speakeasy("generate", listed, "--out", bank, *options).err
 
 
 def test_speech_takes_the_cores_and_leaves_the_gpu(machine_with_a_gpu):

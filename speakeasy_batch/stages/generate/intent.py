@@ -72,7 +72,7 @@ def work_out(store: Store, order: Order, copies: LocalCopies, local_device: str 
     connection = copies.enter_context(Connection(order.writing))
     if moved or "Changed" in listing.changes:  # a wrong server fails before the scorers load to check these
         connection.writer(settings.changed({"model": stronger or settings.model}), known)
-    recheck(store, listing.entries, settings, run["revisions"], also=moved)
+    recheck(store, listing.entries, settings, run["revisions"], also=moved, on_cpu=local_device == "cpu")
 
     start = edition_start([*runs, run])
     floors = {old["run"]: old["settings"].get("min_quality", USUAL_FLOOR) for old in runs if settings.ranking}

@@ -1,7 +1,6 @@
 """What is missing from a bank, entry by entry, and its division into shards."""
 
 import hashlib
-import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -122,7 +121,7 @@ def _histories(store: Store, rows: pl.DataFrame, needy: pl.DataFrame) -> dict[st
 
 
 def shards_of(jobs: Sequence[Job], size: int) -> list[Shard]:
-    """Cut in order and evenly, the larger first. Taking whole shards away then leaves the others as they were.
+    """Cut in order, so that taking whole shards away leaves the others as they were.
 
     A batch's company can change a sentence in the last bit of a float. Entries that failed before are therefore kept
     apart, or retrying them would shift every shard of a resumed run.
@@ -130,9 +129,5 @@ def shards_of(jobs: Sequence[Job], size: int) -> list[Shard]:
     shards = []
     for failed_before in (False, True):
         tasks = [job.task for job in jobs if job.task.wanted and job.failed_before == failed_before]
-        start = 0
-        for left in range(math.ceil(len(tasks) / size), 0, -1):
-            end = start + math.ceil((len(tasks) - start) / left)
-            shards.append(tasks[start:end])
-            start = end
+        shards += [tasks[start : start + size] for start in range(0, len(tasks), size)]
     return shards

@@ -38,6 +38,7 @@ def recheck(
     settings: Settings,
     revisions: Revisions,
     also: Sequence[str] = (),
+    on_cpu: bool = False,
 ) -> None:
     """Stage log rows for the sentences whose entry is no longer what they were checked against, or is in `also`."""
     rows, described = latest_rows(store), store.entries
@@ -56,7 +57,8 @@ def recheck(
 
     # Of two near-duplicates the later one fails, so approved sentences go first.
     old = outdated.sort("entry_id", pl.col("decision").is_null(), maintain_order=True).to_dicts()
-    assessments = assess([(entries[row["entry_id"]].entry, row["sentence"]) for row in old], settings, revisions)
+    texts = [(entries[row["entry_id"]].entry, row["sentence"]) for row in old]
+    assessments = assess(texts, settings, revisions, on_cpu=on_cpu)
     new = [_checked(row, entries[row["entry_id"]].entry, found) for row, found in zip(old, assessments, strict=True)]
 
     slots = Slots(rows.join(outdated, on="entry_id", how="semi"))

@@ -81,13 +81,15 @@ class GenerateStage(WritingStage):
         self.tuning = {name: getattr(settings, name) for name in tuned}
         untuned = settings.changed({name: getattr(Settings, name) for name in tuned})
         self.loader = GenerateLoader(untuned, run["revisions"], intent.known)
-        self._jobs, self._shard_size, self._known = jobs, settings.shard_size, intent.known
+        self._jobs, self._known = jobs, intent.known
         self.shards_without_ray = 2 if settings.is_served else 0  # a shard, and one of entries that failed before
         self._waiting = {job.task.entry.id: job for job in jobs if job.task.wanted}
         self._collector = Collector(store, run["run"], settings)
         begun = store.attempts.filter(pl.col("run") == run["run"], pl.col("asked") > 0)["entry_id"]
         entries = {*begun, *(job.entry_id for job in self._waiting.values())}
         self.whole_shards = math.ceil(len(entries) / settings.shard_size)
+        # Two halves keep two workers busy. With more shards, equal ones may as well lengthen the last worker's turn.
+        self._shard_size = math.ceil(len(entries) / 2) if self.whole_shards == 2 else settings.shard_size
 
     def plan(self) -> list[Shard]:
         # Where approved sentences already fill an entry, its superseded ones go with nothing in their place.
