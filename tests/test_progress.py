@@ -58,10 +58,10 @@ def test_the_share_before_each_early_round_gives_the_time_left_within_a_third(cl
     whole = sum(drafts) * {"default": 1.02, "thesis": 1.85}[preset]
     for number, count in enumerate(drafts[:3]):
         workload.writing(number, entries, count)
-        did(6 * count, "tokens")
+        did(5 * count, "tokens")
         share, done = report().share, sum(drafts[:number]) + count / 2
         assert done * (1 - share) / share == pytest.approx(whole - done, rel=1 / 3)
-        did(6 * count, "tokens")
+        did(5 * count, "tokens")
         workload.checking()
 
 

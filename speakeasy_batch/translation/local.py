@@ -13,7 +13,6 @@ from speakeasy_batch.words.languages import Language
 from speakeasy_batch.writers.replies import Reply
 
 BEAMS = 4
-WRITING_SHARE = 0.95  # of a shard's time; the checks take the rest
 TOKENS_A_CHARACTER = 0.25  # that a beam runs, as a rule, for each one of the English
 
 
@@ -27,8 +26,8 @@ class LocalTranslator:
     def __call__(self, sources: Sequence[Source]) -> list[Reply]:
         prompts = [self._prompts.chat_prompt(source.request) for source in sources]
         shared = len(shared_start(list(prompts)))
-        read = shared + sum(len(prompt) - shared for prompt in prompts)
+        read = sum(len(prompt) - shared for prompt in prompts)  # a worker reads the instruction only once
         to_write = self._beams * TOKENS_A_CHARACTER * sum(len(source.sentence) for source in sources)
-        phase("writing", (0.0, WRITING_SHARE), read + to_write, "tokens")
+        phase("writing", (0.0, 1.0), read + to_write, "tokens")
         written = self._decoder.decode(prompts, [source.most_tokens for source in sources])
         return [Reply(self._vocabulary.text(tokens).partition("\n")[0], is_cut=not ended) for tokens, ended in written]

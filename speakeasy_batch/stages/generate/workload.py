@@ -7,7 +7,7 @@ from speakeasy_batch.settings import Settings
 GPT2_WIDTH, GROWTH_WITH_WIDTH = 768, 2.4
 TEXT_GATES, RANKING, CRITIC_READING, MEASURING, SERVED_DRAFT = 0.1, 1.4, 4.5, 1.1, 50.0
 ROUND_DRAFTS = 20  # each step reads all the weights, so a round costs as if it had so many more
-USUAL_TOKENS = 12  # of a draft
+USUAL_TOKENS = 10  # that are run for a draft, which shares its prompt and often its opening
 USUAL_FALL = 0.4  # a round's drafts, as a share of the last one's
 FALL_TO_TARGET = 0.55  # where weak sentences are drawn again too
 FALL_SERVED = 0.15
