@@ -1,5 +1,8 @@
 """How much of a shard's work is done, from the drafts drawn so far and the rate at which they are falling."""
 
+from itertools import accumulate
+from operator import mul
+
 from speakeasy_batch.activity import Activity, phase
 from speakeasy_batch.settings import Settings
 
@@ -19,23 +22,23 @@ class Workload:
     def __init__(self, settings: Settings, wanted: int, width: int | None, is_critic: bool = False) -> None:
         """`width` is the writing model's. A server's has none."""
         self._rounds, self._is_served = settings.rounds, width is None
-        self._quality_rounds = settings.quality_rounds * settings.ranking
+        self._quality_rounds = settings.quality_rounds if settings.ranking and width else 0
         self._to_write = (width / GPT2_WIDTH) ** GROWTH_WITH_WIDTH if width else SERVED_DRAFT
         self._to_check = TEXT_GATES + settings.ranking * (RANKING + (0 if is_critic else CRITIC_READING))
         self._to_measure = MEASURING * wanted
-        self._fall = FALL_SERVED if self._is_served else FALL_TO_TARGET if settings.ranking else USUAL_FALL
+        self._fall = FALL_SERVED if self._is_served else USUAL_FALL
         self._done, self._later, self._drafts, self._round = 0.0, 0.0, 0, 0
         self._writing: Activity | None = None
 
     def writing(self, round_number: int, entries: int, drafts: int) -> None:
         tokens = self._writing.count / self._drafts if self._writing and self._writing.count else USUAL_TOKENS
-        if self._drafts and round_number == self._quality_rounds - 1:
-            self._fall = 1 / self._quality_rounds  # the more choosy rounds, the fewer gaps they leave
-        elif self._drafts:
-            most = FALL_TO_TARGET if round_number < self._quality_rounds else 1.0  # the next round is less choosy
-            self._fall = (min(drafts / self._drafts, most) + USUAL_FALL) / 2
+        if self._drafts and round_number > self._quality_rounds:  # two rounds that were alike in their demands
+            self._fall = (min(drafts / self._drafts, 1.0) + USUAL_FALL) / 2
         self._drafts, self._round = drafts, round_number + 1
-        coming = (drafts * self._fall**ahead for ahead in range(1, self._rounds - round_number))
+        falls = [
+            FALL_TO_TARGET if one < self._quality_rounds else self._fall for one in range(self._round, self._rounds)
+        ]
+        coming = (drafts * share for share in accumulate(falls, mul))
         self._later = sum(self._writing_cost(each) + self._to_check * each for each in coming) + self._to_measure
         span = self._span(self._writing_cost(drafts), self._to_check * drafts + self._later)
         if self._is_served:
