@@ -39,6 +39,10 @@ class Demand:
     def room(self, nodes: Sequence[Node]) -> int:
         return sum(map(self._room_on, nodes))
 
+    def usual_room(self, node: Node) -> int:
+        """Whatever happens to be free."""
+        return self._room_on(replace(node, memory=node.usual_memory))
+
     def _room_on(self, node: Node) -> int:
         limits = [node.cpus // self.cpus]
         if self.gpus:
@@ -71,10 +75,9 @@ def choose_demand(
     gpus = options.gpus_per_worker
     if gpus is None:
         gpus = float(any(node.gpus for node in nodes) or not any(node.cpus for node in nodes))
-    threads, needed = _threads(nodes, memory, shards), memory
+    wanted = demand = Demand(gpus=gpus) if gpus else Demand(cpus=_threads(nodes, memory, shards), memory=memory)
     if embedded and not gpus:
-        memory = memory_to_be_had(needed, nodes[0].memory)
-    demand = Demand(gpus=gpus) if gpus else Demand(cpus=threads, memory=memory)
+        demand = replace(wanted, memory=memory_to_be_had(memory, nodes[0].memory))
 
     room = demand.room(nodes)
     place = "This machine" if embedded else "The cluster"
@@ -84,22 +87,13 @@ def choose_demand(
     if options.workers and min(options.workers, shards) > room:
         rest = "" if embedded else " The rest start if nodes join."
         say(f"{place} has room for {room} of the {options.workers} workers asked for.{rest}")
-    elif embedded and not (gpus or options.workers):
-        _mention_idle_cores(nodes[0], demand, needed, shards)
-    return demand
-
-
-def _mention_idle_cores(node: Node, demand: Demand, needed: int, shards: int) -> None:
-    """Threads do not follow the free memory, so the cores of a worker that does not fit go to no other."""
-    room, usual_room = (
-        demand.room([node]),
-        replace(demand, memory=needed).room([replace(node, memory=node.usual_memory)]),
-    )
-    if room < min(usual_room, shards):
+    elif embedded and not (gpus or options.workers) and room < min(wanted.usual_room(nodes[0]), shards):
+        # Threads do not follow the free memory, so the cores of a worker that does not fit go to no other.
         say(
-            f"Only {node.memory / 2**30:.1f} GiB of memory is free, so the job uses {room * demand.cpus} of the "
-            f"{node.cpus} cores. Closing other programs before a run makes room for more workers."
+            f"Only {nodes[0].memory / 2**30:.1f} GiB of memory is free, so the job uses {room * demand.cpus} of the "
+            f"{nodes[0].cpus} cores. Closing other programs before a run makes room for more workers."
         )
+    return demand
 
 
 def memory_to_be_had(needed: int, free: int) -> int:
@@ -114,11 +108,7 @@ def _threads(nodes: Sequence[Node], memory: int, shards: int) -> int:
     The number of threads can change how a sum is rounded, and so a sentence. It must therefore not follow --workers,
     the number of nodes, or the memory that happens to be free.
     """
-    shares = [
-        node.cpus // min(shards, max(1, Demand(memory=memory).room([replace(node, memory=node.usual_memory)])))
-        for node in nodes
-        if node.cpus
-    ]
+    shares = [node.cpus // min(shards, max(1, Demand(memory=memory).usual_room(node))) for node in nodes if node.cpus]
     return min(*(node.most_threads for node in nodes), *shares) if shares else 1
 
 

@@ -102,13 +102,14 @@ def _gelu(x: Tensor) -> Tensor:
 
 def _plan(inputs: int, normed: bool) -> tuple[bool, Rotation]:
     """Whether one scale serves all rows, and how they are turned."""
-    kernels, is_narrow = int8_kernels(), inputs <= NARROW_INPUTS
-    has_one_scale = normed and (kernels == "vnni" or (kernels == "x86" and is_narrow))
-    # A wider spread keeps a wide row's huge channels within one scale's reach, and wins back some of x86's lost bit.
-    if (not is_narrow) if has_one_scale else kernels == "x86":
-        width = math.gcd(STEP_WIDTH, inputs)
-        return has_one_scale, Rotation(width, math.gcd(STEP_WIDTH, inputs // width))
-    return has_one_scale, Rotation(math.gcd(ROTATION_WIDTH, inputs))
+    kernels, width = int8_kernels(), math.gcd(STEP_WIDTH, inputs)
+    one_step = Rotation(math.gcd(ROTATION_WIDTH, inputs))
+    two_steps = Rotation(width, math.gcd(STEP_WIDTH, inputs // width))
+    if normed and kernels != "portable" and inputs <= NARROW_INPUTS:
+        return True, one_step
+    if normed and kernels == "vnni":  # a wide row's huge channels must spread far to stay within reach
+        return True, two_steps
+    return False, two_steps if kernels == "x86" else one_step  # the wider spread wins back some of x86's lost bit
 
 
 def _quantised(weight: Tensor, rotation: Rotation, top: int) -> tuple[Tensor, Tensor]:

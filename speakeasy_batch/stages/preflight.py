@@ -9,7 +9,7 @@ from typing import Any
 from speakeasy_batch.corpus.index import BUILT_IN, read_corpus_manifest
 from speakeasy_batch.errors import InputError
 from speakeasy_batch.models.families import beyond_fast_path, context_length, supported_config
-from speakeasy_batch.models.hub import PINNED, Revisions, cached_folder, known_revision, model_folder
+from speakeasy_batch.models.hub import NO_REVISIONS, PINNED, Revisions, cached_folder, known_revision, model_folder
 from speakeasy_batch.models.quantised import check_method
 from speakeasy_batch.models.sources import BUILT_IN_MODELS, CRITIC, MASKED_MODEL, ModelSource, resolve_model
 from speakeasy_batch.progress import narrating, say
@@ -41,7 +41,7 @@ def _corpus_manifest(settings: Settings) -> dict[str, Any]:
 def revisions_of(settings: Settings, recorded: Revisions) -> dict[str, str]:
     """The commit of each hub model that the settings need. One that is neither pinned nor fetched has none yet."""
     sources = [resolve_model(CRITIC)] if settings.ranking else []
-    if settings.ranking or "wrong_pos" in settings.gates:
+    if MASKED_MODEL in checker_models(settings):
         sources.append(resolve_model(MASKED_MODEL))
     sources.append(resolve_model(settings.perplexity_model, recorded))
     sources += [] if settings.is_served else [resolve_model(settings.model, recorded)]
@@ -59,16 +59,14 @@ def check_models(settings: Settings, revisions: Revisions, local_device: str | N
         with narrating(), loading("looking at the models"):
             _try_models(settings, revisions, local_device)
     if settings.model in BUILT_IN_MODELS:
-        source = resolve_model(settings.model, revisions)
-        model_folder(source.base, source.revision)
+        fetch_models([settings.model], revisions)
     check_scorers(settings, revisions)
 
 
 def check_scorers(settings: Settings, revisions: Revisions) -> None:
     """The same for the corpus and the models that every score needs."""
     _corpus_manifest(settings)
-    source = resolve_model(settings.perplexity_model, revisions)
-    model_folder(source.base, source.revision)
+    fetch_models([settings.perplexity_model], revisions)
     model_folder(settings.sbert_model, revisions.get(settings.sbert_model))
 
 
@@ -79,8 +77,9 @@ def checker_models(settings: Settings) -> list[str]:
     return [MASKED_MODEL] * ("wrong_pos" in settings.gates)
 
 
-def fetch_models(names: Iterable[str]) -> None:
-    for source in map(resolve_model, names):
+def fetch_models(names: Iterable[str], revisions: Revisions = NO_REVISIONS) -> None:
+    for name in names:
+        source = resolve_model(name, revisions)
         model_folder(source.base, source.revision)
 
 
@@ -167,7 +166,7 @@ def gpu_memory(settings: Settings, revisions: Revisions, *, writes: bool = True)
 
 
 def scorer_memory(settings: Settings, *, own_critic: bool = True) -> int:
-    scorers = 1.4 + (0.3 if settings.ranking or "wrong_pos" in settings.gates else 0)
+    scorers = 1.4 + (0.3 if MASKED_MODEL in checker_models(settings) else 0)
     critic = 1.9 * _bytes_a_weight(settings.precision) / _bytes_a_weight("int8")
     return int((scorers + (critic if settings.ranking and own_critic else 0)) * GIB)
 

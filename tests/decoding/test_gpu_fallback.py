@@ -33,6 +33,10 @@ CUDA_13 = ["sm_75", "sm_80", "sm_86", "sm_90", "sm_100", "sm_120", "compute_120"
 SMOLLM2 = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
 
+def name_the_device(self, paths, device):
+    raise InputError(f"Loading on {device}.")
+
+
 @pytest.fixture
 def install(monkeypatch):
     def install(major=8, minor=6, gib=24, answers=True, built=CUDA_13):
@@ -153,14 +157,11 @@ def test_only_workers_that_fit_share_a_gpu(install, machine_with_a_gpu, gib, ask
 
 @pytest.mark.parametrize(("options", "device"), [([], "cuda"), (["--gpus-per-worker", "0"], "cpu")])
 def test_a_corrected_entry_is_checked_where_the_job_runs(install, options, device, tmp_path, monkeypatch):
-    def make_worker(self, paths, device):
-        raise InputError(f"Loading on {device}.")
-
     listed, bank = tmp_path / "list.csv", tmp_path / "bank"
     build_bank(bank, write_rows(listed, [{"word": "cat", "cefr": "A1"}]))
     write_rows(listed, [{"word": "cat", "cefr": "B2"}])
     monkeypatch.setattr(preflight, "fingerprints", StandIn().fingerprints)
-    monkeypatch.setattr(ScoreLoader, "make_worker", make_worker)
+    monkeypatch.setattr(ScoreLoader, "make_worker", name_the_device)
     install()
     assert f"Loading on {device}." in speakeasy("generate", listed, "--out", bank, *options).err
 
@@ -172,10 +173,7 @@ def test_speech_takes_the_cores_and_leaves_the_gpu(machine_with_a_gpu):
 
 @pytest.mark.parametrize(("options", "device"), [([], "cuda"), (["--gpus-per-worker", "0"], "cpu")])
 def test_a_preview_runs_where_the_job_would(install, options, device, monkeypatch):
-    def make_worker(self, paths, device):
-        raise InputError(f"Loading on {device}.")
-
-    monkeypatch.setattr(GenerateLoader, "make_worker", make_worker)
+    monkeypatch.setattr(GenerateLoader, "make_worker", name_the_device)
     install()
     assert f"Loading on {device}." in speakeasy("generate", "--words", "cat", "--preview", *options).err
 

@@ -22,7 +22,7 @@ class Workload:
     def __init__(self, settings: Settings, wanted: int, width: int | None, is_critic: bool = False) -> None:
         """`width` is the writing model's. A server's has none."""
         self._rounds, self._is_served = settings.rounds, width is None
-        self._quality_rounds = settings.quality_rounds if settings.ranking and width else 0
+        self._quality_rounds = settings.quality_rounds if settings.ranking and not self._is_served else 0
         self._to_write = (width / GPT2_WIDTH) ** GROWTH_WITH_WIDTH if width else SERVED_DRAFT
         self._to_check = TEXT_GATES + settings.ranking * (RANKING + (0 if is_critic else CRITIC_READING))
         self._to_measure = MEASURING * wanted
