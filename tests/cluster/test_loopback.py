@@ -21,6 +21,9 @@ NAMESPACE = [
 ]
 STRACE = ["strace", "--follow-forks", "--seccomp-bpf", "--trace=bind,connect,sendto,sendmsg,sendmmsg", "--signal=none"]
 CALL = re.compile(r'(\w+)\(.*(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]+)"')
+# strace (6.1 and 7.2) gives up if a process is killed while it receives a signal, as Ray's can be when Ray stops.
+STRACE_GAVE_UP = re.compile(r"strace: ptrace\(PTRACE_LISTEN,.*Input/output error")
+ATTEMPTS = 3
 
 
 @pytest.fixture(autouse=True)
@@ -32,11 +35,24 @@ def _needs_a_namespace():
 
 
 def traced(arguments, folder, environment=None):
-    """Each call that named an internet address, in any process that Python started."""
-    trace = folder / "trace"
+    """Each call that named an internet address, in any process that Python started from an empty `folder / "run"`.
+
+    A trace that strace cut short is taken again, and its calls still count.
+    """
+    trace, log, run = folder / "trace", folder / "log", folder / "run"
     command = [*NAMESPACE, *STRACE, f"--output={trace}", sys.executable, *arguments]
-    subprocess.run(command, env=environment, check=True, timeout=600)
-    return set(CALL.findall(trace.read_text(errors="replace")))
+    calls = set()
+    for _ in range(ATTEMPTS):
+        shutil.rmtree(run, ignore_errors=True)
+        run.mkdir()
+        with log.open("wb") as errors:  # a pipe would wait for the processes that strace left behind
+            status = subprocess.run(command, cwd=run, env=environment, stderr=errors, timeout=600).returncode
+        calls |= set(CALL.findall(trace.read_text(errors="replace")))
+        printed = log.read_text(errors="replace")
+        if not STRACE_GAVE_UP.search(printed):
+            break
+    assert status == 0, printed
+    return calls
 
 
 def beyond_loopback(calls):
@@ -48,6 +64,26 @@ def test_the_trace_sees_a_listener_and_a_connection(tmp_path):
     assert beyond_loopback(traced(["-c", script], tmp_path)) == {("bind", "0.0.0.0"), ("connect", OWN_ADDRESS)}
 
 
+def fails_once(message):
+    """A script that listens and fails with the message on its first run, and does nothing on later ones."""
+    return (
+        "import os, socket, sys\n"
+        "os.mkdir('bank')\n"
+        "if not os.path.exists('../ran'):\n"
+        f"    os.mkdir('../ran'); socket.create_server(('', 4000)); sys.exit({message!r})"
+    )
+
+
+def test_a_trace_that_was_cut_short_is_taken_again_and_hides_no_call(tmp_path):
+    script = fails_once("strace: ptrace(PTRACE_LISTEN,pid:7,sig:0): Input/output error")
+    assert traced(["-c", script], tmp_path) == {("bind", "0.0.0.0")}
+
+
+def test_a_command_that_fails_gets_no_second_try(tmp_path):
+    with pytest.raises(AssertionError, match="a fault of the command"):
+        traced(["-c", fails_once("a fault of the command")], tmp_path)
+
+
 def test_the_embedded_default_keeps_to_loopback(tmp_path):
     from speakeasy_batch import read_bank
     from speakeasy_batch.stages.preflight import check_models
@@ -57,9 +93,9 @@ def test_the_embedded_default_keeps_to_loopback(tmp_path):
     environment = {name: value for name, value in os.environ.items() if not re.match(r"RAY_|\w+_OFFLINE", name)}
     environment.setdefault("XDG_CACHE_HOME", str(Path.home() / ".cache"))
     environment["HOME"] = str(tmp_path)
-    arguments = ["generate", "--words", "river", "-n", "1", "--preset", "thesis", "--out", str(tmp_path / "bank")]
+    arguments = ["generate", "--words", "river", "-n", "1", "--preset", "thesis", "--out", "bank"]
     arguments += ["--workers", "1"]  # or so small a job would need no Ray
     calls = traced(["-m", "speakeasy_batch", *arguments], tmp_path, environment)
     assert {name for name, _ in calls} >= {"bind", "connect"}
     assert not beyond_loopback(calls)
-    assert "river" in read_bank(tmp_path / "bank").collect()["sentence"].item().lower()
+    assert "river" in read_bank(tmp_path / "run" / "bank").collect()["sentence"].item().lower()
