@@ -118,8 +118,8 @@ def _is_connected() -> bool:
     return "ray" in sys.modules and bool(sys.modules["ray"].is_initialized())
 
 
-def run_stage(stage: Stage[Any, Any], cluster: ClusterOptions | None) -> None:
-    with Runner(cluster) as runner:
+def run_stage(stage: Stage[Any, Any], cluster: ClusterOptions | None, *, on_cpu: bool = False) -> None:
+    with Runner(cluster, on_cpu=on_cpu) as runner:
         runner.run(stage)
 
 

@@ -156,8 +156,11 @@ def gpu_memory(settings: Settings, revisions: Revisions, *, writes: bool = True)
     from speakeasy_batch.models.language_model import precision_for
     from speakeasy_batch.models.size import BYTES_A_WEIGHT, weight_bytes
 
+    names = {settings.model} if writes else set()
+    if settings.ranking:
+        names.add(CRITIC)
     needed = 2 * GIB  # for CUDA itself, the small scorers and a small batch
-    for name in {*[settings.model] * writes, *[CRITIC] * settings.ranking}:
+    for name in names:
         source = resolve_model(name, revisions)
         config = supported_config(source.base, source.revision)
         precision = precision_for(config, "auto", GPU) if settings.precision == "auto" else settings.precision

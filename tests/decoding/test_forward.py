@@ -98,22 +98,24 @@ def test_int8_survives_a_huge_channel_and_keeps_rows_apart(kernels, monkeypatch)
     torch.testing.assert_close(layer(x[:20]), layer(x)[:20], rtol=1e-4, atol=1e-2)
 
 
+def assert_not_cut_off(x):
+    torch.manual_seed(0)
+    weight = torch.randn(96, x.shape[1])
+    exact = x @ weight.T
+    assert (Int8Linear.of(weight.clone(), None, normed=True)(x) - exact).norm() < 0.03 * exact.norm()
+
+
 @pytest.mark.parametrize("kernels", KERNELS)
 @pytest.mark.parametrize("inputs", [1280, 2048, 4096])
 def test_a_wide_normed_row_with_two_huge_neighbours_is_not_cut_off(inputs, kernels, monkeypatch):
     use_kernels(kernels, monkeypatch)
-    torch.manual_seed(0)
-    weight, x = torch.randn(96, inputs), torch.zeros(1, inputs)
+    x = torch.zeros(1, inputs)
     x[0, [66, 70]] = (inputs / 2) ** 0.5
-    exact = x @ weight.T
-    assert (Int8Linear.of(weight.clone(), None, normed=True)(x) - exact).norm() < 0.03 * exact.norm()
+    assert_not_cut_off(x)
 
 
 @pytest.mark.parametrize("kernels", KERNELS)
 @pytest.mark.parametrize("inputs", [768, 1280, 2048, 4096])
 def test_a_normed_row_that_is_all_in_one_channel_is_not_cut_off(inputs, kernels, monkeypatch):
     use_kernels(kernels, monkeypatch)
-    torch.manual_seed(0)
-    weight, x = torch.randn(96, inputs), torch.eye(inputs)[[0, 77, 78, 200, 500]] * inputs**0.5
-    exact = x @ weight.T
-    assert (Int8Linear.of(weight.clone(), None, normed=True)(x) - exact).norm() < 0.03 * exact.norm()
+    assert_not_cut_off(torch.eye(inputs)[[0, 77, 78, 200, 500]] * inputs**0.5)

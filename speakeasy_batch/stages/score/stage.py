@@ -7,7 +7,7 @@ from types import SimpleNamespace
 from typing import NamedTuple
 
 from speakeasy_batch.bank.assessment import Assessment
-from speakeasy_batch.cluster.runner import Runner
+from speakeasy_batch.cluster.runner import run_stage
 from speakeasy_batch.cluster.stage import Failure, Input, Stage, Worker
 from speakeasy_batch.errors import SpeakeasyError
 from speakeasy_batch.models.hub import Revisions
@@ -90,10 +90,10 @@ def assess(
     rows: Sequence[tuple[Entry, str]], settings: Settings, revisions: Revisions, *, on_cpu: bool = False
 ) -> list[Assessment]:
     """Each row's scores and verdict, from models in this process. If one cannot be had, none is given."""
-    with LocalCopies() as copies, Runner(None, on_cpu=on_cpu) as runner:
+    with LocalCopies() as copies:
         loader = ScoreLoader(copies.of(for_scoring(settings)), revisions)
         stage = ScoreStage([Sentence(place, *row) for place, row in enumerate(rows)], loader)
-        runner.run(stage)
+        run_stage(stage, None, on_cpu=on_cpu)
     for place, reason in stage.failures.items():
         raise SpeakeasyError(f"Nothing was stored, since {rows[place][1][:60]!r} could not be checked: {reason}")
     return [stage.assessed[place] for place in range(len(rows))]
